@@ -18,6 +18,8 @@ type Decoder struct {
 	rows    int
 	// bytes counts the input since the last batch, to keep within Arrow's 32-bit offsets.
 	bytes int
+	// places is where AppendPacked stands in each row.
+	places []int32
 }
 
 // NewDecoder makes a decoder for rows written with the record type.
@@ -65,13 +67,17 @@ func (d *Decoder) AppendFields(from, to int, data []byte) (rest []byte, err erro
 	if next == bad {
 		return nil, errDamaged
 	}
-	if d.bytes += next; d.bytes > math.MaxInt32 {
-		return nil, fault.New(fault.ErrLimit, "a batch of rows is larger than 2 GiB")
-	}
 	if from == 0 && (to > 0 || len(d.columns) == 0) {
 		d.rows++
 	}
-	return data[next:], nil
+	return data[next:], d.count(next)
+}
+
+func (d *Decoder) count(bytes int) error {
+	if d.bytes += bytes; d.bytes > math.MaxInt32 {
+		return fault.New(fault.ErrLimit, "a batch of rows is larger than 2 GiB")
+	}
+	return nil
 }
 
 // Rows is the number of rows since the last batch.

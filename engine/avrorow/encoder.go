@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"hudifs/engine/fault"
+	"hudifs/engine/rows"
 	"hudifs/engine/schema"
 )
 
@@ -145,8 +146,8 @@ func appendRow(dst []byte, columns []source, row int) []byte {
 		}
 		switch s.op {
 		case opBytes:
-			content := s.content(row)
-			dst = append(appendLong(dst, int64(len(content))), content...)
+			start, size := s.ints[row], s.ints[row+1]-s.ints[row]
+			dst = rows.AppendStart(appendLong(dst, int64(size)), s.bytes[start:], int(size))
 		case opLong:
 			dst = appendLong(dst, s.longs[row])
 		case opInt:

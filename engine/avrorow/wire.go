@@ -78,14 +78,8 @@ func appendLong(dst []byte, n int64) []byte {
 
 func readLong(data []byte, at int) (n int64, next int) {
 	if at+8 <= len(data) {
-		word := binary.LittleEndian.Uint64(data[at:])
-		if ends := ^word & 0x8080808080808080; ends != 0 {
-			// Keep the bytes up to the first without a continuation bit, then close the gaps.
-			u := word & (ends ^ (ends - 1))
-			u = u&0x007F007F007F007F | u&0x7F007F007F007F00>>1
-			u = u&0x00003FFF00003FFF | u&0x3FFF00003FFF0000>>2
-			u = u&0x000000000FFFFFFF | u&0x0FFFFFFF00000000>>4
-			return int64(u>>1) ^ -int64(u&1), at + bits.TrailingZeros64(ends)/8 + 1
+		if n, size := shortLong(binary.LittleEndian.Uint64(data[at:])); size <= 8 {
+			return n, at + size
 		}
 	}
 	n, size := binary.Varint(data[at:])
@@ -93,6 +87,17 @@ func readLong(data []byte, at int) (n int64, next int) {
 		return 0, bad
 	}
 	return n, at + size
+}
+
+// shortLong reads the long that starts a word. Its size is 9 if it does not end there.
+func shortLong(word uint64) (n int64, size int) {
+	// Keep the bytes up to the first without a continuation bit, then close the gaps.
+	ends := ^word & 0x8080808080808080
+	u := word & (ends ^ (ends - 1))
+	u = u&0x007F007F007F007F | u&0x7F007F007F007F00>>1
+	u = u&0x00003FFF00003FFF | u&0x3FFF00003FFF0000>>2
+	u = u&0x000000000FFFFFFF | u&0x0FFFFFFF00000000>>4
+	return int64(u>>1) ^ -int64(u&1), bits.TrailingZeros64(ends)>>3 + 1
 }
 
 // readSpan finds the content of a string or bytes.

@@ -80,9 +80,16 @@ func (w *chunkWriter) pendingBytes() int {
 	return w.pending.memory() + len(w.reps)
 }
 
+func (w *chunkWriter) pageRows() int {
+	if w.isKey {
+		return keyPageRows
+	}
+	return pageRows
+}
+
 // added counts rows that were shredded, and ends the page if it is full.
 func (w *chunkWriter) added(rows int) error {
-	if w.rows += rows; w.rows >= pageRows || w.isKey && w.rows >= keyPageRows || w.pendingBytes() >= pageBytes {
+	if w.rows += rows; w.rows >= w.pageRows() || w.pendingBytes() >= pageBytes {
 		return w.endPage()
 	}
 	return nil
@@ -92,6 +99,11 @@ func (w *chunkWriter) endPage() error {
 	if w.rows == 0 {
 		return nil
 	}
+	return w.putPage(&w.pending)
+}
+
+// putPage makes a page of the pending levels and their values.
+func (w *chunkWriter) putPage(values *vector) error {
 	w.body = w.body[:0]
 	if err := w.appendLevels(w.reps, w.leaf.rep); err != nil {
 		return err
@@ -99,11 +111,11 @@ func (w *chunkWriter) endPage() error {
 	if err := w.appendLevels(w.defs, w.leaf.def); err != nil {
 		return err
 	}
-	encoding, err := w.appendValues()
+	encoding, err := w.appendValues(values)
 	if err != nil {
 		return err
 	}
-	nulls := int64(len(w.defs) - w.pending.len())
+	nulls := int64(len(w.defs) - values.len())
 	header := format.PageHeader{Type: format.DataPage}
 	header.DataPageHeader.Set(format.DataPageHeader{
 		NumValues: int32(len(w.defs)), Encoding: encoding, Statistics: format.Statistics{NullCount: nulls},
@@ -131,8 +143,8 @@ func (w *chunkWriter) appendLevels(levels []uint8, greatest int32) (err error) {
 	return err
 }
 
-func (w *chunkWriter) appendValues() (format.Encoding, error) {
-	values, count := &w.pending, w.pending.len()
+func (w *chunkWriter) appendValues(values *vector) (format.Encoding, error) {
+	count := values.len()
 	if !w.plain && count > 0 {
 		limit := maxDictionaryValues
 		if w.indexedPages == 0 {

@@ -38,7 +38,10 @@ func (d *dictionary) encode(indices []int32, page *vector, limit int) bool {
 		count = min(count, 1)
 	}
 	known, mask := d.values.len(), uint64(len(d.slots)-1)
-	data, width, isWord := page.padded(), page.width, fitsWord(page.width)
+	data, width, isWord := page.data, page.width, fitsWord(page.width)
+	if isWord && width < 8 {
+		data = page.padded()
+	}
 	for i := range count {
 		var hash uint64
 		if isWord {
@@ -97,13 +100,17 @@ func (v *vector) isConstant() bool {
 	if v.len() == 0 {
 		return true
 	}
-	width := len(v.at(0))
-	if width*v.len() != len(v.data) || !bytes.Equal(v.data[width:], v.data[:len(v.data)-width]) {
+	width, data := len(v.at(0)), v.content()
+	if width*v.len() != len(data) || !bytes.Equal(data[width:], data[:len(data)-width]) {
 		return false
 	}
-	for i, offset := range v.offsets {
-		if int(offset) != i*width {
-			return false
+	if v.width == 0 {
+		next := v.offsets[0]
+		for _, offset := range v.offsets {
+			if offset != next {
+				return false
+			}
+			next += int32(width)
 		}
 	}
 	return true

@@ -66,6 +66,40 @@ func (s *shredder) size(from, to int) int {
 	return size
 }
 
+// pageEnd cuts a page off a range of rows, and leaves no remnant too short for another.
+func pageEnd(from, to, rows int) int {
+	if to-from >= rows*3/2 {
+		return from + rows
+	}
+	return to
+}
+
+// add takes rows of a top-level column. Values that lie in the batch as they will in
+// the file go to their page without a copy.
+func (s *shredder) add(from, to int) error {
+	first := s.writers[0]
+	asStored := s.element != nil && s.valid == nil && s.kind != arrow.BOOL && s.kind != arrow.DECIMAL128 && s.kind != arrow.NULL
+	for end := 0; from < to; from = end {
+		if end = pageEnd(from, to, first.pageRows()); asStored && first.rows == 0 && end-from >= first.pageRows()/2 {
+			s.addLevels(end-from, s.def, 0)
+			first.rows = end - from
+			if err := first.putPage(s.source.slice(s.offset+from, s.offset+end)); err != nil {
+				return err
+			}
+			continue
+		}
+		if err := s.shred(from, end, 0); err != nil {
+			return s.blame(err)
+		}
+		for _, chunk := range s.writers {
+			if err := chunk.added(end - from); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // shred adds a range of slots. The first has the repetition level rep, and each
 // of the others is the next in its list, or the next row.
 func (s *shredder) shred(from, to int, rep int32) error {

@@ -48,7 +48,8 @@ func bufferBytes(data arrow.ArrayData, i int) []byte {
 
 // vector holds values of one physical type, without nulls. A boolean takes a byte.
 type vector struct {
-	// width is 0 if values vary in size. Then there are offsets, starting with 0.
+	// width is 0 if values vary in size. Then there are offsets, which start with 0
+	// except in a slice.
 	width   int
 	data    []byte
 	offsets []int32
@@ -66,6 +67,22 @@ func (v *vector) len() int {
 }
 
 func (v *vector) memory() int { return len(v.data) + 4*(len(v.offsets)-1) }
+
+// slice shares some of the values, for reading.
+func (v *vector) slice(from, to int) *vector {
+	if v.width > 0 {
+		return &vector{width: v.width, data: v.data[from*v.width : to*v.width]}
+	}
+	return &vector{data: v.data[:v.offsets[to]], offsets: v.offsets[from : to+1]}
+}
+
+// content is the values end to end.
+func (v *vector) content() []byte {
+	if v.width > 0 {
+		return v.data
+	}
+	return v.data[v.offsets[0]:]
+}
 
 // padded is the data with rows.Slack after it.
 func (v *vector) padded() []byte {
@@ -177,10 +194,16 @@ func (v *vector) appendPlain(dst []byte) []byte {
 	if v.width > 0 {
 		return append(dst, v.data...)
 	}
-	dst = slices.Grow(dst, len(v.data)+4*v.len())
-	for i, end := range v.offsets[1:] {
-		size := int(end - v.offsets[i])
-		dst = rows.AppendStart(binary.LittleEndian.AppendUint32(dst, uint32(size)), v.data[v.offsets[i]:], size)
+	dst = slices.Grow(dst, len(v.content())+4*v.len()+rows.Slack)
+	out, at, data, start := dst[:cap(dst)], len(dst), v.data, v.offsets[0]
+	for _, end := range v.offsets[1:] {
+		size, room := int(end-start), (*[4 + rows.Slack]byte)(out[at:])
+		if binary.LittleEndian.PutUint32(room[:], uint32(size)); size <= rows.Slack && int(start)+rows.Slack <= len(data) {
+			rows.Move(unsafe.Pointer(&room[4]), unsafe.Pointer(&data[start]))
+		} else {
+			copy(out[at+4:], data[start:end])
+		}
+		at, start = at+4+size, end
 	}
-	return dst
+	return out[:at]
 }

@@ -121,7 +121,7 @@ func (w *Writer) Write(batch arrow.RecordBatch) error {
 		w.columns[w.key].writers[0].ascends = w.keys.sorted()
 	}
 	for from := 0; from < int(batch.NumRows()); {
-		to, err := w.step(from, min(int(batch.NumRows()), from+keyPageRows-w.rows%keyPageRows))
+		to, err := w.step(from, pageEnd(from, int(batch.NumRows()), pageRows))
 		if err == nil && (w.rows >= partRows || w.bytes >= partBytes) {
 			if keys != nil {
 				w.noteLastKey(keys.Value(to - 1))
@@ -166,23 +166,18 @@ func sameLayout(a, b arrow.DataType) bool {
 
 // step takes in rows up to to, or fewer if they are large, and returns their end.
 func (w *Writer) step(from, to int) (int, error) {
-	size := 0
+	size, widest := 0, 0
 	for i := range w.columns {
-		size += w.columns[i].size(from, to)
+		columnSize := w.columns[i].size(from, to)
+		size, widest = size+columnSize, max(widest, columnSize)
 	}
-	if size > stepBytes && to-from > 1 {
+	if size > stepBytes && to-from > 1 || widest > pageBytes && to-from > keyPageRows {
 		return w.step(from, (from+to)/2)
 	}
 	w.scratch.growth = w.likelyGrowth()
 	for i := range w.columns {
-		column := &w.columns[i]
-		if err := column.shred(from, to, 0); err != nil {
-			return 0, column.blame(err)
-		}
-		for _, chunk := range column.writers {
-			if err := chunk.added(to - from); err != nil {
-				return 0, err
-			}
+		if err := w.columns[i].add(from, to); err != nil {
+			return 0, err
 		}
 	}
 	w.rows, w.bytes = w.rows+to-from, w.bytes+size

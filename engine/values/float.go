@@ -212,8 +212,8 @@ func ParseFloat64(text []byte) (float64, bool) {
 		count += places
 	}
 	if end == len(unsigned) && count > 0 && count <= 19 {
-		if f, ok := nearest(digits, places); ok {
-			return math.Float64frombits(math.Float64bits(f) | oneIf(negative)<<63), true
+		if f, ok := nearest(digits, places, negative); ok {
+			return f, true
 		}
 	}
 	return parseFloat(text, 64)
@@ -223,9 +223,10 @@ var exactPowers = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1
 
 // nearest is the double nearest to digits / 10^places, by Eisel and Lemire's
 // method. It gives up on the few cases that 64 bits of the power cannot decide.
-func nearest(digits uint64, places int) (float64, bool) {
+func nearest(digits uint64, places int, negative bool) (float64, bool) {
+	sign := oneIf(negative) << 63
 	if digits < 1<<53 {
-		return float64(int64(digits)) / exactPowers[places], true
+		return math.Float64frombits(sign | math.Float64bits(float64(int64(digits))/exactPowers[places])), true
 	}
 	zeros := bits.LeadingZeros64(digits)
 	top, low := bits.Mul64(digits<<zeros, powers[maxPower-places].hi)
@@ -236,7 +237,7 @@ func nearest(digits uint64, places int) (float64, bool) {
 	}
 	exponent := uint64(log2Pow10(-places)+63+1023-zeros) + carried
 	// The leading bit adds one to the exponent, or two if rounding overflows.
-	return math.Float64frombits((exponent-1)<<52 + (mantissa+1)>>1), true
+	return math.Float64frombits(sign | ((exponent-1)<<52 + (mantissa+1)>>1)), true
 }
 
 // ParseFloat32 is ParseFloat64 for the nearest 32-bit float.

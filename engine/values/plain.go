@@ -2,7 +2,6 @@ package values
 
 import (
 	"encoding/binary"
-	"math"
 	"math/bits"
 )
 
@@ -18,10 +17,32 @@ type Plain struct {
 
 // ParsePlain reads a Plain of at most 19 digits. It is the quick way for nearly
 // all numbers in a drop.
+//
+// It reads whole words, and so past the end of text into its spare capacity: up to
+// eight digits, perhaps a point, and up to eight more. That spares it a loop whose
+// length the processor cannot predict.
 func ParsePlain(text []byte) (Plain, bool) {
-	if len(text) > 0 && len(text) <= 16 && cap(text) >= 32 {
-		return parseShortPlain(text)
+	if cap(text) < 32 {
+		return parseLongPlain(text)
 	}
+	padded := (*[32]byte)(text[:32])
+	start := oneIf(padded[0] == '-')
+	size, head := uint64(len(text))-start, binary.LittleEndian.Uint64(padded[start&1:])
+	whole := uint64(bits.TrailingZeros64(notDigits(head)) >> 3)
+	if size-1 < whole { // A size of 0 wraps around.
+		return Plain{Digits: gather(head << ((8 - size) * 8 & 63)), Negative: start == 1}, size == 1 || byte(head) != '0'
+	}
+	point := oneIf(padded[(start+whole)&15] == '.')
+	rest := size - whole - point
+	tail := (binary.LittleEndian.Uint64(padded[(start+whole+point)&15:]) ^ eightZeros) << ((8 - rest) * 8 & 63)
+	if whole == 0 || rest-1 >= 8 || notDigits(tail^eightZeros) != 0 {
+		return parseLongPlain(text)
+	}
+	digits := gather(head<<((8-whole)*8&63))*tens[rest] + gather(tail)
+	return Plain{Digits: digits, Places: int(rest & -point), Negative: start == 1}, whole == 1 || byte(head) != '0'
+}
+
+func parseLongPlain(text []byte) (Plain, bool) {
 	var n Plain
 	start := 0
 	if len(text) > 1 && text[0] == '-' {
@@ -48,36 +69,7 @@ func ParsePlain(text []byte) (Plain, bool) {
 	return n, end == len(text) && count+n.Places <= 19
 }
 
-// parseShortPlain reads whole words, and so past the end of text into its spare
-// capacity. That spares it a loop whose length the processor cannot predict.
-func parseShortPlain(text []byte) (Plain, bool) {
-	padded := (*[32]byte)(text[:32])
-	start := int(oneIf(text[0] == '-'))
-	digits, whole := leadingDigits(binary.LittleEndian.Uint64(padded[start:]), len(text)-start)
-	n, end := Plain{Digits: digits, Negative: start == 1}, start+whole
-	if whole == 8 {
-		more, count := leadingDigits(binary.LittleEndian.Uint64(padded[start+8:]), len(text)-end)
-		n.Digits, end = digits*tens[count]+more, end+count
-	}
-	ok := whole == 1 || whole > 1 && padded[start] != '0'
-	if end == len(text) || padded[end&31] != '.' {
-		return n, ok && end == len(text)
-	}
-	end++
-	for count := 8; count == 8 && end < len(text); end += count {
-		digits, count = leadingDigits(binary.LittleEndian.Uint64(padded[end&15:]), len(text)-end)
-		n.Digits, n.Places = n.Digits*tens[count]+digits, n.Places+count
-	}
-	return n, ok && end == len(text) && n.Places > 0
-}
-
 var tens = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
-
-// leadingDigits reads the digits that start a word, up to most of them.
-func leadingDigits(word uint64, most int) (n uint64, count int) {
-	count = min(bits.TrailingZeros64(notDigits(word))/8, most)
-	return gather(word << (uint(8-count) * 8)), count
-}
 
 // Int64 returns the number if AppendInt spells it so.
 func (n Plain) Int64() (int64, bool) {
@@ -89,7 +81,4 @@ func (n Plain) Int64() (int64, bool) {
 
 // Float64 returns the nearest double. It gives up on a few numbers of 16 digits
 // or more, which ParseFloat64 reads.
-func (n Plain) Float64() (float64, bool) {
-	f, ok := nearest(n.Digits, n.Places)
-	return math.Float64frombits(math.Float64bits(f) | oneIf(n.Negative)<<63), ok
-}
+func (n Plain) Float64() (float64, bool) { return nearest(n.Digits, n.Places, n.Negative) }

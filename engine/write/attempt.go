@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"hudifs/engine/avrorow"
 	"hudifs/engine/config"
 	"hudifs/engine/fileview"
 	"hudifs/engine/index"
@@ -52,6 +53,7 @@ type attempt struct {
 	streams  atomic.Int32
 	streamed []meta.WriteStat
 	stampers atomic.Int64
+	decoders sync.Pool
 
 	progress sync.Mutex
 	done     int64
@@ -62,6 +64,7 @@ func newAttempt(ctx context.Context, s *staged, snapshot *table.Snapshot, x *txn
 		staged: s, snapshot: snapshot, txn: x, stored: snapshot.Partitions(), replaced: map[string]bool{}, read: map[fileview.GroupID]bool{},
 		scope: s.properties.KeyScope(), unrecordedBuckets: index.HasUnrecordedBuckets(snapshot), queues: spill.NewStore(s.request.TempDir, routedMemory),
 	}
+	a.decoders.New = func() any { return avrorow.NewDecoder(s.input.Schema.Avro()) }
 	if a.rule, err = s.properties.Merge(); err != nil {
 		return nil, err
 	}
@@ -100,7 +103,7 @@ func (a *attempt) close(ctx context.Context, committed *table.State) {
 func (a *attempt) route(ctx context.Context) (map[targetKey]*target, error) {
 	routers := make([]*router, len(a.ranges))
 	err := parallel.Each(ctx, len(routers), parallel.Cores(), func(ctx context.Context, i int) error {
-		routers[i] = &router{attempt: a, targets: map[targetKey]*target{}, read: map[fileview.GroupID]bool{}, inserts: map[int32]*newRows{}}
+		routers[i] = &router{attempt: a, targets: map[targetKey]*target{}, read: map[fileview.GroupID]bool{}}
 		return routers[i].run(ctx, a.ranges[i])
 	})
 	if err != nil {

@@ -2,6 +2,7 @@ package write
 
 import (
 	"bytes"
+	"slices"
 
 	"hudifs/engine/config"
 	"hudifs/engine/fault"
@@ -44,10 +45,8 @@ func (s *staged) eachWindow(keys spill.Range, mostRows int, flush func([]row) er
 }
 
 func (d *deduper) add(staged spill.Record) error {
-	var next row
-	next.decode(staged)
-	if len(d.window) > 0 && bytes.Equal(d.window[d.sameKey].key, next.key) {
-		return d.addRepeated(next)
+	if len(d.window) > 0 && bytes.Equal(d.window[d.sameKey].key, staged.Key) {
+		return d.addRepeated(staged)
 	}
 	if len(d.window) >= d.mostRows || d.bytes >= windowBytes-windowBytes/16 {
 		if err := d.flush(d.window); err != nil {
@@ -56,25 +55,27 @@ func (d *deduper) add(staged spill.Record) error {
 		d.window, d.arena, d.bytes = d.window[:0], d.arena[:0], 0
 	}
 	d.sameKey, d.byPartition = len(d.window), nil
-	d.push(next)
+	d.push(staged)
 	return nil
 }
 
-func (d *deduper) push(r row) {
-	r.key, r.ordering, r.values = d.keep(r.key), d.keep(r.ordering), d.keep(r.values)
-	d.window = append(d.window, r)
-}
-
-func (d *deduper) keep(data []byte) []byte {
-	if len(d.arena)+len(data) > cap(d.arena) {
+func (d *deduper) push(staged spill.Record) {
+	size := len(staged.Key) + len(staged.Value)
+	if len(d.arena)+size > cap(d.arena) {
 		// Earlier rows keep the old arena alive, so it need not be copied.
-		d.arena = make([]byte, 0, max(min(4*cap(d.arena), windowBytes), 16<<10, len(data)))
+		d.arena = make([]byte, 0, max(min(4*cap(d.arena), windowBytes), 16<<10, size))
 	}
-	d.arena, d.bytes = append(d.arena, data...), d.bytes+len(data)
-	return d.arena[len(d.arena)-len(data) : len(d.arena) : len(d.arena)]
+	kept := d.arena[len(d.arena):][:size:size]
+	d.arena, d.bytes = d.arena[:len(d.arena)+size], d.bytes+size
+	split := copy(kept, staged.Key)
+	copy(kept[split:], staged.Value)
+	d.window = slices.Grow(d.window, 1)[:len(d.window)+1]
+	d.window[len(d.window)-1].decode(kept[:split:split], staged.Tie, kept[split:])
 }
 
-func (d *deduper) addRepeated(next row) error {
+func (d *deduper) addRepeated(staged spill.Record) error {
+	var next row
+	next.decode(staged.Key, staged.Tie, staged.Value)
 	at := d.sameKey
 	if first := &d.window[at]; d.scope != config.ScopeTable && first.partition != next.partition {
 		if d.scope == config.ScopeUnknown {
@@ -86,7 +87,7 @@ func (d *deduper) addRepeated(next row) error {
 		var seen bool
 		if at, seen = d.byPartition[next.partition]; !seen {
 			d.byPartition[next.partition] = len(d.window)
-			d.push(next)
+			d.push(staged)
 			return nil
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 // Bounds of a batch of new rows.
 const (
-	batchRows  = 1024
+	batchRows  = 2048
 	batchBytes = 2 << 20
 )
 
@@ -41,11 +41,11 @@ func (a *attempt) writeNewGroups(ctx context.Context, target *target) ([]meta.Wr
 }
 
 func (w *inserter) addAll(ctx context.Context, target *target) error {
-	return target.each(func(e edit) error { return w.add(ctx, e) })
+	return target.each(func(e edit) error { return w.add(ctx, e.key, e.values) })
 }
 
-func (w *inserter) add(ctx context.Context, e edit) error {
-	if err := w.rows.add(e); err != nil || w.rows.waiting() < batchRows && w.rows.bytes < min(batchBytes, w.limit/4) {
+func (w *inserter) add(ctx context.Context, key, values []byte) error {
+	if err := w.rows.add(key, values); err != nil || w.rows.waiting() < batchRows && w.rows.bytes < min(batchBytes, w.limit/4) {
 		return err
 	}
 	return w.flush(ctx)
@@ -79,9 +79,14 @@ func (w *inserter) flush(ctx context.Context) (err error) {
 	}
 	w.plain += w.rows.bytes
 	w.advance(int64(w.rows.waiting()))
-	if err := w.file.Write(w.rows.batch()); err != nil {
+	batch, err := w.rows.batch()
+	if err == nil {
+		err = w.file.Write(batch)
+	}
+	if err != nil {
 		return err
 	}
+	w.rows.release()
 	// A rewrite holds a group's changed rows in memory, so rows that compress well
 	// must not make a group of any size. A bucket has only one.
 	if w.place.bucket < 0 && (w.file.Size() >= w.limit || w.plain >= max(2*w.limit, hugeEdit) || w.file.stat.NumWrites >= w.mostRows()) {

@@ -3,6 +3,8 @@ package write
 import (
 	"context"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"hudifs/engine/fileview"
 	"hudifs/engine/merge"
 	"hudifs/engine/timeline/meta"
@@ -35,10 +37,10 @@ func (a *attempt) overlay(target *target, slice fileview.Slice) (blocks []*merge
 			deleted, deletedAt = append(deleted, string(e.key)), append(deletedAt, e.baseRow)
 			return nil
 		case editContend:
-			return contending.add(e)
+			return contending.add(e.key, e.values)
 		}
 		decidedAt = append(decidedAt, e.baseRow)
-		return decided.add(e)
+		return decided.add(e.key, e.values)
 	})
 	if err != nil {
 		return nil, err
@@ -47,7 +49,7 @@ func (a *attempt) overlay(target *target, slice fileview.Slice) (blocks []*merge
 		blocks = append(blocks, merge.Deletes(deleted).At(slice.Instant(), deletedAt))
 	}
 	if decided.waiting() > 0 {
-		block, err := merge.Upserts(decided.batch())
+		block, err := asBlock(decided, merge.Upserts)
 		if err != nil {
 			return nil, err
 		}
@@ -56,8 +58,16 @@ func (a *attempt) overlay(target *target, slice fileview.Slice) (blocks []*merge
 	if contending.waiting() == 0 {
 		return blocks, nil
 	}
-	block, err := a.rules.Contenders(contending.batch())
+	block, err := asBlock(contending, a.rules.Contenders)
 	return append(blocks, block), err
+}
+
+func asBlock(stamped *stamper, convert func(arrow.RecordBatch) (*merge.Block, error)) (*merge.Block, error) {
+	batch, err := stamped.batch()
+	if err != nil {
+		return nil, err
+	}
+	return convert(batch)
 }
 
 func (t *target) counted(stat meta.WriteStat) meta.WriteStat {

@@ -37,7 +37,8 @@ type router struct {
 	names   []string
 	found   [][]match
 	targets map[targetKey]*target
-	inserts map[int32]*newRows
+	// inserts is by partition number.
+	inserts []*newRows
 	written []meta.WriteStat
 	// read holds the groups whose rows took part in a decision.
 	read map[fileview.GroupID]bool

@@ -9,7 +9,6 @@ import (
 	"hudifs/engine/avrorow"
 	"hudifs/engine/fault"
 	"hudifs/engine/schema"
-	"hudifs/engine/spill"
 )
 
 // Flags of a staged row, beside those of Op.
@@ -43,15 +42,15 @@ func (r *row) is(flag Op) bool { return r.flags&flag != 0 }
 
 // appendHead starts the row's staged form, which its values complete.
 func (r *row) appendHead(dst []byte) []byte {
-	dst = binary.AppendUvarint(append(dst, byte(r.flags)), uint64(r.partition))
+	dst = binary.LittleEndian.AppendUint16(append(dst, byte(r.flags)), uint16(r.partition))
 	return append(binary.AppendUvarint(dst, uint64(len(r.ordering))), r.ordering...)
 }
 
-func (r *row) decode(staged spill.Record) {
-	partition, n := binary.Uvarint(staged.Value[1:])
-	rest := staged.Value[1+n:]
-	size, n := binary.Uvarint(rest)
-	*r = row{staged.Key, staged.Tie, Op(staged.Value[0]), int32(partition), rest[n : n+int(size)], rest[n+int(size):], nil}
+func (r *row) decode(key []byte, position int64, staged []byte) {
+	size, n := binary.Uvarint(staged[3:])
+	rest := staged[3+n:]
+	r.key, r.position, r.flags, r.partition = key, position, Op(staged[0]), int32(binary.LittleEndian.Uint16(staged[1:]))
+	r.ordering, r.values, r.fixes = rest[:size:size], rest[size:], nil
 }
 
 // columns splits the row's values. An absent column is nil.
@@ -88,7 +87,7 @@ func columnEncoders(record *schema.Node, batch arrow.RecordBatch) ([]*avrorow.En
 	return encoders, nil
 }
 
-// MaxPartitions is how many partitions one drop may hold.
+// MaxPartitions is how many partitions one drop may hold. A staged row has 16 bits for its own.
 const MaxPartitions = 50_000
 
 // partitionNames numbers the partitions of a drop. It is safe for concurrent use.

@@ -149,6 +149,9 @@ type batchStager struct {
 	// lacking lists the columns that some row of the batch lacks.
 	lacking []int
 	tallies map[string]*partitionTally
+	twins   *keygen.Twins
+	// tallyOf holds the tally of each row whose path has been spelled.
+	tallyOf []*partitionTally
 	// tally is that of the current row, or nil if it is unplaced.
 	tally                *partitionTally
 	generates, scopedKey bool
@@ -162,6 +165,7 @@ func (s *staged) add(batch Batch) (err error) {
 		staged: s, Batch: batch, keys: s.generator.Bind(batch.Rows), tallies: map[string]*partitionTally{},
 		generates: s.generatesKeys(), scopedKey: s.properties.KeyScope() == config.ScopePartition,
 	}
+	b.twins, b.tallyOf = b.keys.Twins(), make([]*partitionTally, batch.Rows.NumRows())
 	for column, absent := range batch.Absent {
 		if slices.Contains(absent, true) {
 			b.lacking = append(b.lacking, column)
@@ -256,6 +260,12 @@ func (b *batchStager) encodePartition(i int) (err error) {
 		b.row.flags, b.row.partition, b.tally = b.row.flags|unplaced, 0, nil
 		return nil
 	}
+	if b.twins != nil {
+		if twin := b.twins.Of(i); twin >= 0 && b.tallyOf[twin] != nil {
+			b.tally, b.row.partition = b.tallyOf[twin], b.tallyOf[twin].number
+			return nil
+		}
+	}
 	if b.scratch, err = b.keys.AppendPartition(b.scratch[:0], i); err != nil {
 		return err
 	}
@@ -268,7 +278,7 @@ func (b *batchStager) encodePartition(i int) (err error) {
 		b.tally = &partitionTally{number: number}
 		b.tallies[name] = b.tally
 	}
-	b.row.partition = b.tally.number
+	b.row.partition, b.tallyOf[i] = b.tally.number, b.tally
 	return nil
 }
 

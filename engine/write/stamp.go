@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -23,8 +24,11 @@ type stamper struct {
 	next      int64
 	generates bool
 
-	decoder      *avrorow.Decoder
-	keys, seqnos textColumn
+	// Rows are decoded many at a time, by a decoder that is borrowed only for that
+	// long. So the files that a router has open share one, which stays in the cache.
+	decoders             *sync.Pool
+	decoder              *avrorow.Decoder
+	keys, seqnos, packed textColumn
 	// bytes is the size of the rows that wait for a batch.
 	bytes int64
 }
@@ -41,17 +45,22 @@ func (c *textColumn) end() {
 	c.ends = append(c.ends, int32(len(c.data)))
 }
 
-func (c *textColumn) take() arrow.Array {
-	column := rows.Strings(c.data, c.ends)
+func (c *textColumn) add(text []byte) {
+	c.data = append(c.data, text...)
+	c.end()
+}
+
+func (c *textColumn) take() (data []byte, ends []int32) {
+	data, ends = c.data, c.ends
 	c.data, c.ends = c.data[:0], c.ends[:0]
-	return column
+	return data, ends
 }
 
 func (a *attempt) newStamper(partition string) *stamper {
 	instant := string(a.txn.Instant.Requested)
 	return &stamper{
 		columns: a.input.Schema, commitTime: constant{text: instant}, partition: constant{text: partition},
-		prefix: fmt.Sprintf("%s_%d_", instant, a.stampers.Add(1)-1), generates: a.generatesKeys(),
+		prefix: fmt.Sprintf("%s_%d_", instant, a.stampers.Add(1)-1), generates: a.generatesKeys(), decoders: &a.decoders,
 	}
 }
 
@@ -60,31 +69,53 @@ func (s *stamper) appendSeqno(dst []byte) []byte {
 	return values.AppendInt(append(dst, s.prefix...), s.next-1)
 }
 
-func (s *stamper) add(e edit) error {
+func (s *stamper) add(key, encoded []byte) error {
+	s.keys.add(key)
+	s.packed.add(encoded)
+	if s.bytes += int64(len(key) + len(encoded)); len(s.packed.data) < batchBytes/4 {
+		return nil
+	}
+	return s.decode()
+}
+
+func (s *stamper) decode() error {
 	if s.decoder == nil {
-		s.decoder = avrorow.NewDecoder(s.columns.Avro())
+		s.decoder = s.decoders.Get().(*avrorow.Decoder)
 	}
-	start := len(s.seqnos.data)
-	if s.seqnos.data = s.appendSeqno(s.seqnos.data); s.generates {
-		e.key = s.seqnos.data[start:] // Hudi spells both alike
+	if len(s.packed.ends) == 0 {
+		return nil
 	}
-	s.keys.data, s.bytes = append(s.keys.data, e.key...), s.bytes+int64(len(e.key)+len(e.values))
-	s.keys.end()
-	s.seqnos.end()
-	return s.decoder.Append(e.values)
+	return s.decoder.AppendPacked(s.packed.take())
+}
+
+// release ends the use of a batch.
+func (s *stamper) release() {
+	s.decoders.Put(s.decoder)
+	s.decoder = nil
 }
 
 func (s *stamper) waiting() int { return max(len(s.keys.ends)-1, 0) }
 
 // batch takes the rows that wait, of which there is at least one. It is valid until
 // the next row is added.
-func (s *stamper) batch() arrow.RecordBatch {
-	count, user := s.waiting(), s.decoder.BorrowBatch()
+func (s *stamper) batch() (arrow.RecordBatch, error) {
+	if err := s.decode(); err != nil {
+		return nil, err
+	}
+	count := s.waiting()
+	for range count {
+		s.seqnos.data = s.appendSeqno(s.seqnos.data)
+		s.seqnos.end()
+	}
+	seqnos, keys := rows.Strings(s.seqnos.take()), rows.Strings(s.keys.take())
+	if s.generates {
+		keys = seqnos // Hudi spells both alike
+	}
 	// BaseFile fills in the file name.
 	partition := s.partition.column(count)
-	meta := []arrow.Array{s.commitTime.column(count), s.seqnos.take(), s.keys.take(), partition, partition}
+	meta := []arrow.Array{s.commitTime.column(count), seqnos, keys, partition, partition}
 	s.bytes = 0
-	return array.NewRecordBatch(s.columns.WithMeta().Arrow(), slices.Concat(meta, user.Columns()), int64(count))
+	return array.NewRecordBatch(s.columns.WithMeta().Arrow(), slices.Concat(meta, s.decoder.BorrowBatch().Columns()), int64(count)), nil
 }
 
 // appendRecord appends a row as a log block holds it.

@@ -23,6 +23,9 @@ type newRows struct {
 }
 
 func (r *router) addNew(ctx context.Context, row *row) error {
+	if missing := len(r.names) - len(r.inserts); missing > 0 {
+		r.inserts = append(r.inserts, make([]*newRows, missing)...)
+	}
 	n := r.inserts[row.partition]
 	if n == nil {
 		n = &newRows{
@@ -32,7 +35,7 @@ func (r *router) addNew(ctx context.Context, row *row) error {
 		r.inserts[row.partition] = n
 	}
 	if n.stream != nil {
-		return n.stream.add(ctx, edit{key: row.key, values: row.values})
+		return n.stream.add(ctx, row.key, row.values)
 	}
 	if err := n.queued.add(row, editInsert, -1); err != nil || !n.mayStream || n.queued.queues[0].Bytes < streamAfter {
 		return err
@@ -50,7 +53,7 @@ func (r *router) addNew(ctx context.Context, row *row) error {
 
 func (r *router) finishStreams(ctx context.Context) error {
 	for _, n := range r.inserts {
-		if n.stream == nil {
+		if n == nil || n.stream == nil {
 			continue
 		}
 		stats, err := n.stream.finish(ctx)
@@ -64,7 +67,7 @@ func (r *router) finishStreams(ctx context.Context) error {
 
 func (r *router) discardStreams() {
 	for _, n := range r.inserts {
-		if n.stream != nil {
+		if n != nil && n.stream != nil {
 			n.stream.discard()
 		}
 	}

@@ -97,7 +97,7 @@ type writer struct {
 }
 
 func (w *writer) Write(p []byte) (int, error) {
-	const step = 8 << 20
+	const step = 1 << 20
 	n, err := w.file.Write(p)
 	if w.written += int64(n); w.written-w.started >= step {
 		// Only a hint: Sync reports any failure.

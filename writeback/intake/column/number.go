@@ -14,10 +14,9 @@ import (
 	"hudifs/writeback/intake/notation"
 )
 
-// plain reads a number whose meaning is not in doubt.
-func (j *job) plain(text []byte, kind grid.Kind) (values.Plain, bool) {
-	n, ok := values.ParsePlain(text)
-	return n, ok && (kind == grid.Number || (j.Mark == notation.Point || n.Places == 0) && (kind == grid.Loose || !j.Guessed))
+// trusts reports whether a number's meaning is not in doubt.
+func (j *job) trusts(n values.Plain, kind grid.Kind) bool {
+	return kind == grid.Number || (j.Mark == notation.Point || n.Places == 0) && (kind == grid.Loose || !j.Guessed)
 }
 
 // number returns the plain spelling of a finite number.
@@ -42,9 +41,9 @@ func (j *job) number(text []byte, kind grid.Kind) ([]byte, Cause) {
 }
 
 func quickInteger[T int32 | int64](j *job, text []byte, kind grid.Kind) (T, bool) {
-	plain, ok := j.plain(text, kind)
+	plain, ok := values.ParsePlain(text)
 	n, whole := plain.Int64()
-	return T(n), ok && whole && int64(T(n)) == n
+	return T(n), ok && j.trusts(plain, kind) && whole && int64(T(n)) == n
 }
 
 func readInteger[T int32 | int64](j *job, text []byte, kind grid.Kind) (T, Cause) {
@@ -75,8 +74,8 @@ const (
 )
 
 func quickDouble(j *job, text []byte, kind grid.Kind) (float64, bool) {
-	plain, ok := j.plain(text, kind)
-	if !ok || j.Guessed && plain.Places > 1 && text[len(text)-1] == '0' {
+	plain, ok := values.ParsePlain(text)
+	if !ok || !j.trusts(plain, kind) || j.Guessed && plain.Places > 1 && text[len(text)-1] == '0' {
 		return 0, false
 	}
 	f, ok := plain.Float64()
@@ -122,8 +121,8 @@ func isPrintedDouble(f float64, plain []byte) bool {
 }
 
 func quickFloat(j *job, text []byte, kind grid.Kind) (float32, bool) {
-	plain, ok := j.plain(text, kind)
-	if !ok || plain.Digits >= 1e9 {
+	plain, ok := values.ParsePlain(text)
+	if !ok || !j.trusts(plain, kind) || plain.Digits >= 1e9 {
 		return 0, false
 	}
 	f, ok := values.ParseFloat32(text)
@@ -151,9 +150,9 @@ func newDecimals(t *arrow.Decimal128Type) decimals {
 }
 
 func (d decimals) quick(j *job, text []byte, kind grid.Kind) (decimal128.Num, bool) {
-	plain, ok := j.plain(text, kind)
+	plain, ok := values.ParsePlain(text)
 	switch {
-	case !ok:
+	case !ok || !j.trusts(plain, kind):
 		return decimal128.Num{}, false
 	case plain.Places == int(d.Scale) && plain.Digits < d.quickLimit:
 		if plain.Negative {

@@ -14,7 +14,7 @@ func FuzzCut(f *testing.F) {
 	f.Add("a, \"b\n\" ,  \"\"\"\n\"\r\n \"c\n", true)
 	f.Fuzz(func(t *testing.T, text string, padded bool) {
 		d := dialect{separator: ',', quotes: true, padded: padded}
-		s := splitter{dialect: d, text: slices.Grow([]byte(text+"\n"), textfile.Slack)}
+		s := d.split(slices.Grow([]byte(text+"\n"), textfile.Slack), 0, nil)
 		ends := []int{0}
 		for !s.done() {
 			s.next()

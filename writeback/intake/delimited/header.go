@@ -32,7 +32,7 @@ func readOpening(head []byte, whole bool, line int64, d dialect, table grid.Tabl
 		head = head[:textfile.CutLines(head)]
 	}
 	text := append(append(make([]byte, 0, len(head)+1+textfile.Slack), head...), '\n')
-	s := splitter{dialect: d, text: text, line: line}
+	s := d.split(text, line, nil)
 	o := opening{dialect: d}
 	for s.at < len(head) && len(o.rows) < grid.HeaderRows {
 		row := grid.Row{Line: s.line}

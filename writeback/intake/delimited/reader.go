@@ -78,7 +78,8 @@ func (r *reader) parse(chunk textfile.Chunk, g *grid.Grid, full func() error) er
 	if unfinished {
 		g.Text = append(g.Text, '\n')
 	}
-	s := splitter{dialect: r.dialect, text: g.Text, line: chunk.Line}
+	s := r.split(g.Text, chunk.Line, g.Scratch)
+	g.Scratch = s.stops
 	for !s.done() {
 		g.Reset(r.names)
 		for !s.done() && !g.Full() {

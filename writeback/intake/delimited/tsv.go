@@ -91,7 +91,7 @@ func (s *signs) gather(chunk textfile.Chunk, neverEmpty []bool) {
 	if bytes.IndexByte(chunk.Text, '\\') < 0 && bytes.IndexByte(chunk.Text, '"') < 0 {
 		return
 	}
-	fields := splitter{separator: '\t', text: append(chunk.Text, '\n'), line: chunk.Line}
+	fields := dialect{separator: '\t'}.split(append(chunk.Text, '\n'), chunk.Line, nil)
 	for fields.at < len(chunk.Text) {
 		fields.next()
 		s.ragged = s.ragged || len(fields.row) != len(neverEmpty)

@@ -68,6 +68,8 @@ type Grid struct {
 	Lines []int64
 	// Problems are those of rows that were left out.
 	Problems []Problem
+	// Scratch is the reader's own.
+	Scratch []byte
 }
 
 // Reset empties the grid of rows and gives it these columns.
