@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,6 +112,12 @@ func TestRowsOfGoavroSurviveColumns(t *testing.T) {
 	require.Len(t, batches, 5)
 	require.NoError(t, d.AppendAll(rows[:100]))
 	require.True(t, array.RecordEqual(batches[0], d.Batch()))
+	bounds := []int32{0}
+	for _, row := range rows[:100] {
+		bounds = append(bounds, bounds[len(bounds)-1]+int32(len(row)))
+	}
+	require.NoError(t, d.AppendPacked(bytes.Join(rows[:100], nil), bounds))
+	require.True(t, array.RecordEqual(batches[0], d.Batch()))
 	for i, batch := range batches {
 		e, err := NewEncoder(record, batch.NewSlice(3, 100).Columns())
 		require.NoError(t, err)
@@ -199,9 +206,12 @@ func FuzzDecoder(f *testing.F) {
 	f.Fuzz(func(t *testing.T, row []byte) {
 		_, splitErr := Split(record, row, nil)
 		d := NewDecoder(record)
+		packedErr := NewDecoder(record).AppendPacked(slices.Concat(row, make([]byte, 64)), []int32{0, int32(len(row))})
 		if d.Append(row) != nil {
+			require.Error(t, packedErr)
 			return
 		}
+		require.NoError(t, packedErr)
 		require.NoError(t, splitErr)
 		e, err := NewEncoder(record, d.Batch().Columns())
 		require.NoError(t, err)

@@ -3,6 +3,7 @@ package merge
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -83,15 +84,19 @@ type Woven struct {
 	Sources [2]arrow.RecordBatch
 	BaseRow int64
 	Runs    []rows.Run
+
+	gatherer *rows.Gatherer
 }
 
-// Batch returns the rows as one batch.
+var gatherers = sync.Pool{New: func() any { return new(rows.Gatherer) }}
+
+// Batch returns the rows as one batch, which is valid as long as the sources are.
 func (w Woven) Batch() (arrow.RecordBatch, error) {
 	first := w.Sources[w.Runs[0].Source]
 	if len(w.Runs) == 1 && rows.Count(w.Runs) == int(first.NumRows()) {
 		return first, nil
 	}
-	return rows.Gather(first.Schema(), w.Sources[:], w.Runs)
+	return w.gatherer.Gather(first.Schema(), w.Sources[:], w.Runs)
 }
 
 // The sources of a run.
@@ -122,10 +127,12 @@ func (m *Merged) Weave(ctx context.Context, part int, want *arrow.Schema, emit f
 	if err != nil {
 		return err
 	}
+	gatherer := gatherers.Get().(*rows.Gatherer)
+	defer gatherers.Put(gatherer)
 	var runs []rows.Run
 	flush := func(base arrow.RecordBatch, baseRow int64) (err error) {
 		if len(runs) > 0 {
-			err = emit(Woven{[...]arrow.RecordBatch{base, added}, baseRow, runs})
+			err = emit(Woven{[...]arrow.RecordBatch{base, added}, baseRow, runs, gatherer})
 		}
 		runs = runs[:0]
 		return err

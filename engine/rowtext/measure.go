@@ -19,7 +19,7 @@ type Ruler struct {
 	shared           []int64
 	lengths          [Dialects][]int64
 	scratch, escaped []byte
-	cells            [stepRows]values.Cell
+	widths           []int64
 }
 
 // NewRuler returns a ruler for batches with these columns, for one goroutine.
@@ -65,9 +65,8 @@ func zeroed(lengths []int64, n int) []int64 {
 // JSON puts around every one of them, which it returns.
 func (r *Ruler) measureColumn(column arrow.Array) (quotes int64) {
 	text, isText := column.(*array.String)
-	switch numbers := values.Numbers(column); {
-	case numbers != nil:
-		r.measureNumbers(column, numbers)
+	switch {
+	case r.measureNumbers(column):
 	case isText && verbatimEverywhere(text.ValueBytes()):
 		r.measureVerbatim(text)
 		quotes = 2
@@ -106,17 +105,20 @@ func (r *Ruler) measureVerbatim(column *array.String) {
 	}
 }
 
-func (r *Ruler) measureNumbers(column arrow.Array, spell values.Speller) {
-	hasNulls := column.NullN() > 0
-	for first := 0; first < len(r.shared); first += stepRows {
-		shared := r.shared[first:min(first+stepRows, len(r.shared))]
-		spell(r.cells[:len(shared)], first)
-		for i := range shared {
-			if !hasNulls || column.IsValid(first+i) {
-				shared[i] += int64(r.cells[i].Len())
-			}
+// measureNumbers reports whether the column is of numbers that it can measure.
+func (r *Ruler) measureNumbers(column arrow.Array) bool {
+	if column.NullN() == 0 {
+		return values.AddWidths(r.shared, column)
+	}
+	if r.widths = zeroed(r.widths, len(r.shared)); !values.AddWidths(r.widths, column) {
+		return false
+	}
+	for row, width := range r.widths {
+		if column.IsValid(row) {
+			r.shared[row] += width
 		}
 	}
+	return true
 }
 
 func (r *Ruler) measureBare(column arrow.Array) (quotes int64) {

@@ -3,7 +3,6 @@ package values
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
 
 	"hudifs/engine/rows"
 
@@ -43,36 +42,35 @@ func Numbers(column arrow.Array) Speller {
 
 func integerCells[T int32 | int64](numbers []T) Speller {
 	return func(cells []Cell, first int) {
-		for i, n := range numbers[first : first+len(cells)] {
-			cells[i].setInteger(int64(n))
+		for i, number := range numbers[first : first+len(cells)] {
+			c, n := &cells[i], uint64(number)
+			if n >= 1e16 {
+				c.start, c.size = 0, uint8(len(AppendInt(c.text[:0], int64(number))))
+				continue
+			}
+			c.size = uint8(countDigits(n))
+			c.start = 16 - c.size
+			if n >= 1e8 {
+				binary.LittleEndian.PutUint64(c.text[:], spread(n/1e8)|eightZeros)
+				n %= 1e8
+			}
+			binary.LittleEndian.PutUint64(c.text[8:], spread(n)|eightZeros)
 		}
 	}
 }
 
-func (c *Cell) setInteger(number int64) {
-	high, low := uint64(0), uint64(number)
-	if low >= 1e16 {
-		c.start, c.size = 0, uint8(len(AppendInt(c.text[:0], number)))
-		return
+func allFinite(numbers []float64) bool {
+	for _, f := range numbers {
+		if !finite(f) {
+			return false
+		}
 	}
-	if low >= 1e8 {
-		high, low = spread(low/1e8), low%1e8
-	}
-	low = spread(low)
-	binary.LittleEndian.PutUint64(c.text[:], high|eightZeros)
-	binary.LittleEndian.PutUint64(c.text[8:], low|eightZeros)
-	padding := bits.TrailingZeros64(high) / 8
-	if high == 0 {
-		padding += bits.TrailingZeros64(low|1<<56) / 8
-	}
-	c.start, c.size = uint8(padding), uint8(16-padding)
+	return true
 }
 
 func doubleCells(numbers []float64) Speller {
-	for _, f := range numbers {
-		if !finite(f) {
-			return nil
-		}
+	if !allFinite(numbers) {
+		return nil
 	}
 	return func(cells []Cell, first int) {
 		numbers, allShort := numbers[first:first+len(cells)], true
@@ -89,23 +87,31 @@ func doubleCells(numbers []float64) Speller {
 
 // setShort spells a double that has at most seven digits before its point and eight
 // after. It leaves the cell empty for any other.
-//
-// Most doubles were once such decimals. One of at most 15 digits that reads back as
-// f is the only one, and a division tells whether it does.
 func (c *Cell) setShort(f float64) bool {
 	size := math.Abs(f)
-	scaled := int64(size*1e8 + 0.5)
-	if !(size < 1e7) || float64(scaled)/1e8 != size || scaled < leastPlain*1e8 && scaled != 0 {
+	scaled, isShort := asShort(size)
+	if !isShort {
 		c.size = 0
 		return false
 	}
-	whole, negative := uint64(int64(size)), math.Float64bits(f)>>63
-	before, after := spread(whole), spread(uint64(scaled)-whole*1e8)
-	start := uint64(bits.TrailingZeros64(before|1<<56)/8) - negative
-	// The minus takes the place of a leading zero.
-	binary.LittleEndian.PutUint64(c.text[:], (before|eightZeros)-negative*('0'-'-')<<(start*8&63))
+	whole := uint64(int64(size))
+	high, low := halves(scaled - whole*1e8)
+	binary.LittleEndian.PutUint64(c.text[:], spread(whole)|eightZeros)
 	c.text[8] = '.'
-	binary.LittleEndian.PutUint64(c.text[9:], after|eightZeros)
-	c.start, c.size = uint8(start), uint8(16+oneIf(after != 0)-uint64(bits.LeadingZeros64(after)/8)-start)
+	binary.LittleEndian.PutUint64(c.text[9:], uint64(fours[high])|uint64(fours[low])<<32|eightZeros)
+	// The text starts after the minus unless the number is negative.
+	minus := 7 - digitsNear(size+1, whole)
+	c.text[minus%8] = '-'
+	start := minus + 1 - math.Float64bits(f)>>63
+	c.start, c.size = uint8(start), uint8(8-start+fractionWidth(high, low))
 	return true
+}
+
+// asShort gives a double that is not negative in hundred millionths, if it is short.
+//
+// Most doubles were once such decimals. One of at most 15 digits that reads back as
+// the double is the only one, and a division tells whether it does.
+func asShort(size float64) (scaled uint64, ok bool) {
+	n := int64(size*1e8 + 0.5)
+	return uint64(n), size < 1e7 && float64(n)/1e8 == size && uint64(n-1) >= leastPlain*1e8-1
 }

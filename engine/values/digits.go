@@ -19,10 +19,16 @@ var fours = func() (table [10000]uint32) {
 	return table
 }()
 
+// halves splits n < 1e8 into its first and last four digits.
+func halves(n uint64) (high, low uint64) {
+	high = n * 109951163 >> 40 // n / 10000
+	return high, n - high*10000
+}
+
 // spread gives the eight decimal digits of n < 1e8, one a byte, as 0 to 9.
 func spread(n uint64) uint64 {
-	high := n * 109951163 >> 40 // n / 10000
-	return uint64(fours[high]) | uint64(fours[n-high*10000])<<32
+	high, low := halves(n)
+	return uint64(fours[high]) | uint64(fours[low])<<32
 }
 
 // notDigits has the top bit set in the first byte that is not a digit, and in

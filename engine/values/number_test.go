@@ -48,11 +48,17 @@ func TestDoublesMatchTheStandardLibrary(t *testing.T) {
 	}
 }
 
-func TestCellsHoldTheSameText(t *testing.T) {
+func TestCellsAndWidthsMatchTheText(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	integers, doubles := array.NewInt64Builder(memory.DefaultAllocator), array.NewFloat64Builder(memory.DefaultAllocator)
 	integers.AppendValues([]int64{0, 1e8 - 1, 1e8, 1e16 - 1, 1e16, math.MinInt64, math.MaxInt64}, nil)
 	doubles.AppendValues([]float64{0, math.Copysign(0, -1), 1e-6, -9.9e-7, 1e-8, 1e-9, -9999999.99999999, 1e7, -math.MaxFloat64}, nil)
+	for power := range 63 {
+		for _, n := range []int64{1 << power, int64(math.Pow10(power % 19))} {
+			integers.AppendValues([]int64{n - 1, n, -n, 1 - n}, nil)
+			doubles.AppendValues([]float64{float64(n), float64(n) - 1e-8, 0.5 - float64(n), float64(n - 1)}, nil)
+		}
+	}
 	for range 20_000 {
 		n := int64(random.Uint64()) >> random.IntN(64)
 		integers.Append(n)
@@ -61,7 +67,10 @@ func TestCellsHoldTheSameText(t *testing.T) {
 	for _, column := range []arrow.Array{integers.NewArray(), doubles.NewArray()} {
 		cells, text := make([]Cell, column.Len()), Text(column)
 		Numbers(column)(cells, 0)
+		widths := make([]int64, column.Len())
+		require.True(t, AddWidths(widths, column))
 		for row := range cells {
+			require.Len(t, text(nil, row), int(widths[row]))
 			require.Equal(t, string(text(nil, row)), string(cells[row].Padded()[:cells[row].Len()]))
 			if doubles, ok := column.(*array.Float64); ok {
 				checkDouble(t, doubles.Value(row))
