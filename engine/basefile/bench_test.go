@@ -80,7 +80,7 @@ func BenchmarkLookup(b *testing.B) {
 	r, ordering := opened(b, written(b, trips(), Options{})), arrow.NewSchema(trips().Schema().Fields()[15:], nil)
 	eachKeyCount(b, func(b *testing.B, keys []string) {
 		var rows []int64
-		held := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !r.MayHold(key) })
+		held := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !filterOf(b, r).MayHold(key) })
 		require.NoError(b, r.Locate(b.Context(), held, func(_ int, row int64) { rows = append(rows, row) }))
 		require.Len(b, rows, len(keys))
 		_, err := r.Take(b.Context(), rows, ordering)

@@ -36,8 +36,11 @@ func exercise(t testing.TB, content []byte) error {
 	}
 	require.Equal(t, r.Rows(), rows)
 	_, err = r.Take(ctx, []int64{rows - 1}, nil)
-	r.MayHold("key")
-	return errors.Join(err, r.Locate(ctx, []string{"000000001"}, func(int, int64) {}))
+	filter, filterErr := r.KeyFilter()
+	if filterErr == nil {
+		filter.MayHold("key")
+	}
+	return errors.Join(err, filterErr, r.Locate(ctx, []string{"000000001"}, func(int, int64) {}))
 }
 
 func requireClassified(t testing.TB, err error) {
@@ -56,7 +59,7 @@ func TestNoChangedByteChangesAResult(t *testing.T) {
 		if err == nil {
 			requireHolds(t, changed, batch)
 			r, key := opened(t, changed), batch.Column(0).(*array.String).Value(at%40)
-			require.True(t, r.MayHold(key))
+			require.True(t, filterOf(t, r).MayHold(key))
 			require.Equal(t, map[int64]string{int64(at % 40): key}, located(t, r, []string{key}))
 		}
 		require.ErrorIs(t, exercise(t, content[:at]), fault.ErrCorrupt)
@@ -66,8 +69,9 @@ func TestNoChangedByteChangesAResult(t *testing.T) {
 // refooted changes a file's footer.
 func refooted(t *testing.T, content []byte, change func(*format.FileMetaData)) []byte {
 	r := opened(t, content)
+	filterOf(t, r)
 	change(r.meta)
-	changed, err := appendFooter(slices.Clone(content[:int64(len(content))-trailerSize-r.footerSize]), r.meta)
+	changed, err := appendFooter(slices.Clone(content[:int64(len(content))-trailerSize-int64(len(r.footer.content()))]), r.meta)
 	require.NoError(t, err)
 	return changed
 }

@@ -24,6 +24,9 @@ var errEncrypted = fault.New(fault.ErrUnsupported, "the Parquet file is encrypte
 func appendFooter(dst []byte, meta *format.FileMetaData) ([]byte, error) {
 	start := len(dst) + sealSize
 	out, err := appendThrift(append(dst, make([]byte, sealSize)...), meta)
+	if pairs := meta.KeyValueMetadata; err == nil && len(pairs) > 1 && pairs[len(pairs)-1].Value == blankGap {
+		describeGap(out[start:], len(pairs[len(pairs)-2].Value))
+	}
 	copy(out[len(dst):], sealOf(out[start:]))
 	return append(binary.LittleEndian.AppendUint32(out, uint32(len(out)-start)), magic...), err
 }
@@ -35,9 +38,9 @@ const (
 	sealSize  = len(sealMagic) + crc32.Size
 )
 
-func sealOf(content []byte) []byte {
-	return binary.LittleEndian.AppendUint32([]byte(sealMagic), crc32.ChecksumIEEE(content))
-}
+func sealOf(content []byte) []byte { return sealFor(crc32.ChecksumIEEE(content)) }
+
+func sealFor(sum uint32) []byte { return binary.LittleEndian.AppendUint32([]byte(sealMagic), sum) }
 
 // unseal returns what follows the place of a seal, which other writers do not fill.
 func unseal(sealed []byte) ([]byte, error) {
@@ -48,45 +51,81 @@ func unseal(sealed []byte) ([]byte, error) {
 	return content, nil
 }
 
-func readFooter(file storage.File) (meta *format.FileMetaData, size int64, err error) {
+// footer is a file's footer, of which a gap may be unread.
+type footer struct {
+	file storage.File
+	// sealed is the place of a seal, and then the footer.
+	sealed []byte
+	unread gap
+}
+
+func (f *footer) content() []byte { return f.sealed[sealSize:] }
+
+// read fills sealed[from:to]. A file without columns or rows may have less before its
+// footer than a seal takes.
+func (f *footer) read(from, to int) error {
+	start := f.file.Size() - trailerSize - int64(len(f.sealed))
+	from = max(from, int(-min(start, 0)))
+	return readAt(f.file, f.sealed[from:max(from, to)], start+int64(from))
+}
+
+func readFooter(file storage.File) (*footer, error) {
 	if file.Size() < int64(len(magic)+trailerSize) {
-		return nil, 0, corrupt("it has only %d bytes", file.Size())
+		return nil, corrupt("it has only %d bytes", file.Size())
 	}
 	tail := make([]byte, min(file.Size(), tailGuess))
 	if err := readAt(file, tail, file.Size()-int64(len(tail))); err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	tail, trailer := tail[:len(tail)-trailerSize], tail[len(tail)-trailerSize:]
-	size = int64(binary.LittleEndian.Uint32(trailer))
+	size := int64(binary.LittleEndian.Uint32(trailer))
 	switch ending := string(trailer[4:]); {
 	case ending == encryptedMagic:
-		return nil, 0, errEncrypted
+		return nil, errEncrypted
 	case ending != magic:
-		return nil, 0, corrupt("it does not end with %s, so it was cut short or is not Parquet", magic)
+		return nil, corrupt("it does not end with %s, so it was cut short or is not Parquet", magic)
 	case size > file.Size()-trailerSize:
-		return nil, 0, corrupt("its footer is larger than the file")
+		return nil, corrupt("its footer is larger than the file")
 	case size > maxFooterBytes:
-		return nil, 0, fault.New(fault.ErrLimit, "the Parquet footer is larger than %d MiB", maxFooterBytes>>20)
+		return nil, fault.New(fault.ErrLimit, "the Parquet footer is larger than %d MiB", maxFooterBytes>>20)
 	}
-	// A file without columns or rows may have less before its footer than a seal takes.
-	padded := make([]byte, size+int64(sealSize))
-	footer := padded[max(int64(len(padded)+trailerSize)-file.Size(), 0):]
-	missing := max(len(footer)-len(tail), 0)
-	copy(footer[missing:], tail[max(len(tail)-len(footer), 0):])
-	if err := readAt(file, footer[:missing], file.Size()-trailerSize-int64(len(footer))); err != nil {
-		return nil, 0, err
+	f := &footer{file: file, sealed: make([]byte, size+int64(sealSize))}
+	missing := max(len(f.sealed)-len(tail), 0)
+	copy(f.sealed[missing:], tail[max(len(tail)-len(f.sealed), 0):])
+	if g, found := findGap(f.content(), max(missing-sealSize, 0)); found {
+		if err := f.read(0, sealSize+int(g.Start)); err != nil || g.isSoundAround(f.sealed[:sealSize], f.content()) {
+			f.unread = g
+			return f, err
+		}
 	}
-	if footer, err = unseal(padded); err != nil {
-		return nil, 0, err
+	if err := f.read(0, missing); err != nil {
+		return nil, err
 	}
-	meta = new(format.FileMetaData)
-	if _, err := decodeThrift(footer, meta); err != nil {
-		return nil, 0, corrupt("its footer cannot be read: %v", err)
+	_, err := unseal(f.sealed)
+	return f, err
+}
+
+// readGap completes the footer, and so the strings that were decoded from it.
+func (f *footer) readGap() error {
+	g := f.unread
+	if err := f.read(sealSize+int(g.Start), sealSize+int(g.End)); err != nil {
+		return err
+	}
+	if crc32.Update(g.SumBefore, crc32.IEEETable, f.content()[g.Start:g.End]) != g.SumAfter {
+		return corrupt("its Bloom filter does not match its checksum")
+	}
+	return nil
+}
+
+func (f *footer) decode() (*format.FileMetaData, error) {
+	meta := new(format.FileMetaData)
+	if _, err := decodeThrift(f.content(), meta); err != nil {
+		return nil, corrupt("its footer cannot be read: %v", err)
 	}
 	if meta.EncryptionAlgorithm.Value != nil {
-		return nil, 0, errEncrypted
+		return nil, errEncrypted
 	}
-	return meta, size, nil
+	return meta, nil
 }
 
 // chunkSpan is where a column chunk's pages are.

@@ -16,6 +16,8 @@ const (
 	// lastKeysKey is present if record keys strictly ascend. It holds each row
 	// group's last key in base64, between commas.
 	lastKeysKey = "hudifs.sorted.last.keys"
+	// gapKey comes last, after a large Bloom filter, and says how to read around that.
+	gapKey = "hudifs.filter.gap"
 	// attachmentPrefix and a name hold an attachment's offset, size and CRC-32.
 	attachmentPrefix = "hudifs.attachment."
 )

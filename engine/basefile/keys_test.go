@@ -72,8 +72,8 @@ func TestFilterPassesFewAbsentKeys(t *testing.T) {
 	for rate, most := range map[float64]int{0: 30, 0.01: 650, 1e-9: 0} {
 		r, passed := opened(t, written(t, stringBatch(keySchema, keys), Options{BloomErrorRate: rate})), 0
 		for _, key := range keys {
-			require.True(t, r.MayHold(key))
-			passed += oneIf(r.MayHold(key + "x"))
+			require.True(t, filterOf(t, r).MayHold(key))
+			passed += oneIf(filterOf(t, r).MayHold(key + "x"))
 		}
 		require.LessOrEqual(t, passed, most, rate)
 	}
@@ -83,10 +83,10 @@ func TestKeyRangeHoldsForSparkAndForUs(t *testing.T) {
 	keys := []string{"a\ue000", "a\uffff", "a😀", "a😀z"}
 	r := opened(t, written(t, stringBatch(keySchema, keys), Options{}))
 	require.True(t, r.Sorted())
-	require.Equal(t, "a😀", r.Footer(minKeyKey))
-	require.Equal(t, "a\uffff", r.Footer(maxKeyKey))
+	require.Equal(t, "a😀", r.footerValue(minKeyKey))
+	require.Equal(t, "a\uffff", r.footerValue(maxKeyKey))
 	for _, key := range keys {
-		require.True(t, r.MayHold(key), key)
+		require.True(t, filterOf(t, r).MayHold(key), key)
 	}
 	require.Len(t, located(t, r, keys), len(keys))
 
@@ -136,8 +136,8 @@ func TestLocateFindsExactlyTheRows(t *testing.T) {
 func TestNullKeysGetNoFilter(t *testing.T) {
 	r := opened(t, written(t, array.NewRecordBatch(keySchema, []arrow.Array{values.Nulls(arrow.BinaryTypes.String, 3)}, 3), Options{}))
 	require.False(t, r.Sorted())
-	require.Empty(t, r.Footer(bloomKey))
-	require.True(t, r.MayHold("any"))
+	require.Empty(t, r.footerValue(bloomKey))
+	require.True(t, filterOf(t, r).MayHold("any"))
 	require.Empty(t, located(t, r, []string{""}))
 }
 

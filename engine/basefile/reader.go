@@ -12,6 +12,7 @@ import (
 	"hash/crc32"
 	"math"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -34,27 +35,31 @@ type Part struct {
 // Where they take a schema to want, columns are matched and converted by
 // values.Conform, and nil means the file's own schema.
 type Reader struct {
-	file       storage.File
-	meta       *format.FileMetaData
-	footerSize int64
-	root       *node
-	leaves     []*node
-	schema     *arrow.Schema
-	parts      []Part
+	file   storage.File
+	meta   *format.FileMetaData
+	footer *footer
+	root   *node
+	leaves []*node
+	schema *arrow.Schema
+	parts  []Part
 	// indexes has a place for each leaf of each part.
 	indexes []atomic.Pointer[pageIndex]
 
 	key             *node
 	sorted          bool
-	bloom           bloomFilter
 	least, greatest string
+	filtering       sync.Mutex
+	filter          *KeyFilter
 }
 
 // Open reads the footer. The caller closes file when it is done with the Reader.
 func Open(file storage.File) (_ *Reader, err error) {
 	defer recoverCorrupt(&err)
 	r := &Reader{file: file}
-	if r.meta, r.footerSize, err = readFooter(file); err != nil {
+	if r.footer, err = readFooter(file); err != nil {
+		return nil, err
+	}
+	if r.meta, err = r.footer.decode(); err != nil {
 		return nil, err
 	}
 	if r.root, r.leaves, err = parseSchema(r.meta.Schema); err != nil {
@@ -65,8 +70,7 @@ func Open(file storage.File) (_ *Reader, err error) {
 		return nil, err
 	}
 	r.indexes = make([]atomic.Pointer[pageIndex], len(r.parts)*len(r.leaves))
-	r.bloom = parseBloom(r.Footer(bloomKey), r.Footer(bloomTypeKey))
-	r.least, r.greatest = widenRange(r.Footer(minKeyKey), r.Footer(maxKeyKey))
+	r.least, r.greatest = widenRange(r.footerValue(minKeyKey), r.footerValue(maxKeyKey))
 	return r, r.readLastKeys()
 }
 
@@ -133,8 +137,8 @@ func (r *Reader) Parts() []Part { return r.parts }
 // Sorted reports whether record keys are known to ascend strictly, by bytes.
 func (r *Reader) Sorted() bool { return r.sorted }
 
-// Footer is the value of a footer key, or "". It shares the whole footer's memory.
-func (r *Reader) Footer(key string) string {
+// footerValue is the value of a footer key, or "". It shares the whole footer's memory.
+func (r *Reader) footerValue(key string) string {
 	for _, pair := range r.meta.KeyValueMetadata {
 		if pair.Key == key {
 			return pair.Value
@@ -147,7 +151,7 @@ func (r *Reader) ownFooter(key string) string {
 	if !strings.HasPrefix(r.meta.CreatedBy, createdByPrefix) {
 		return ""
 	}
-	return r.Footer(key)
+	return r.footerValue(key)
 }
 
 // KeyRange gives bounds on the record keys, in the order of bytes.
@@ -155,9 +159,28 @@ func (r *Reader) KeyRange() (least, greatest string, ok bool) {
 	return r.least, r.greatest, r.greatest != ""
 }
 
+// KeyFilter is a file's key range and Bloom filter. The zero value holds every key.
+type KeyFilter struct {
+	least, greatest string
+	bloom           bloomFilter
+}
+
+// KeyFilter reads the Bloom filter, unless it has done so before.
+func (r *Reader) KeyFilter() (*KeyFilter, error) {
+	r.filtering.Lock()
+	defer r.filtering.Unlock()
+	if r.filter == nil {
+		if err := r.footer.readGap(); err != nil {
+			return nil, err
+		}
+		r.filter = &KeyFilter{r.least, r.greatest, parseBloom(r.footerValue(bloomKey), r.footerValue(bloomTypeKey))}
+	}
+	return r.filter, nil
+}
+
 // MayHold is false only if the file has no row with that record key.
-func (r *Reader) MayHold(key string) bool {
-	return (r.greatest == "" || r.least <= key && key <= r.greatest) && r.bloom.mayHold(key)
+func (f *KeyFilter) MayHold(key string) bool {
+	return (f.greatest == "" || f.least <= key && key <= f.greatest) && f.bloom.mayHold(key)
 }
 
 // Attachment reads a blob that was given to Writer.Close, or gives nil.
@@ -184,7 +207,7 @@ func (r *Reader) Attachment(name string) ([]byte, error) {
 // MemoryBytes estimates what the Reader holds once its page indexes are loaded.
 func (r *Reader) MemoryBytes() int64 {
 	const perLeaf, perChunk, indexGrowth = 1024, int64(unsafe.Sizeof(format.ColumnChunk{})) + 128, 3
-	size := r.footerSize + perLeaf*int64(len(r.leaves))
+	size := int64(len(r.footer.sealed)) + perLeaf*int64(len(r.leaves))
 	for part := range r.parts {
 		for _, leaf := range r.leaves {
 			chunk := r.chunk(part, leaf)

@@ -66,14 +66,17 @@ func (w *Writer) noteHudiKeys() {
 	if w.key < 0 || w.keys.hasNulls {
 		return
 	}
-	w.note(bloomKey, w.keys.bloom.encode())
-	w.note(bloomTypeKey, simpleBloom)
 	if w.meta.NumRows > 0 {
 		w.note(minKeyKey, w.keys.least)
 		w.note(maxKeyKey, w.keys.greatest)
 	}
 	if w.keys.sorted() {
 		w.note(lastKeysKey, ","+string(w.lastKeys))
+	}
+	filter := w.keys.bloom.encode()
+	w.note(bloomTypeKey, simpleBloom)
+	if w.note(bloomKey, filter); len(filter) > tailGuess {
+		w.note(gapKey, blankGap)
 	}
 }
 

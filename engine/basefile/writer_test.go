@@ -30,8 +30,8 @@ func TestAttachmentsAndFooter(t *testing.T) {
 	_, err = w.Close(map[string][]byte{"sizes": []byte("a blob"), "none": {}})
 	require.NoError(t, err)
 	r := opened(t, out.Bytes())
-	require.Equal(t, "{}", r.Footer(avroSchemaKey))
-	require.False(t, r.MayHold("any"))
+	require.Equal(t, "{}", r.footerValue(avroSchemaKey))
+	require.False(t, filterOf(t, r).MayHold("any"))
 	for name, want := range map[string][]byte{"sizes": []byte("a blob"), "none": {}, "other": nil} {
 		got, err := r.Attachment(name)
 		require.NoError(t, err)

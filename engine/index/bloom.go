@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -41,7 +42,7 @@ func (b bloom) narrow(ctx context.Context, query Query, candidate *Candidate) er
 	var kept []int32
 	if reader.Base() != nil {
 		if kept, err = inBase(ctx, query, candidate.Keys, reader.Base()); err != nil {
-			return err
+			return fmt.Errorf("%s: %w", candidate.Slice.Base.Path, err)
 		}
 	}
 	if candidate.Slice.LogsMayInsert() {
@@ -70,11 +71,18 @@ func inBase(ctx context.Context, query Query, places []int32, base *basefile.Rea
 		to, _ := find(greatest + "\x00")
 		places = places[from:to]
 	}
+	if len(places) == 0 {
+		return nil, nil
+	}
 	// Reading a stored key and finding it among ours costs about so many filter tests.
 	const scanCost = 6
 	if int64(len(places)) <= scanCost*base.Rows() {
+		filter, err := base.KeyFilter()
+		if err != nil {
+			return nil, err
+		}
 		for _, place := range places {
-			if base.MayHold(query.Keys[place]) {
+			if filter.MayHold(query.Keys[place]) {
 				kept = append(kept, place)
 			}
 		}

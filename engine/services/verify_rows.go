@@ -45,7 +45,7 @@ func (v *verifier) checkRows(ctx context.Context, stateDir string) (err error) {
 	}
 	all := current.AllSlices()
 	err = parallel.Each(ctx, len(all), parallel.Cores(), func(ctx context.Context, i int) error {
-		return v.note(scanSlice(ctx, current, all[i], func(batch arrow.RecordBatch) error { return check.batch(ctx, all[i], batch) }))
+		return v.note(check.slice(ctx, all[i]))
 	})
 	if err != nil || !v.state.Config.HasMetaFields() {
 		return err
@@ -58,6 +58,21 @@ type rowCheck struct {
 	snapshot *table.Snapshot
 	keys     *keygen.Generator
 	index    index.Index
+}
+
+func (c rowCheck) slice(ctx context.Context, slice fileview.Slice) error {
+	reader, err := c.snapshot.Open(ctx, slice)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	// Spark trusts the Bloom filter, whichever index we use.
+	if base := reader.Base(); base != nil {
+		if _, err := base.KeyFilter(); err != nil {
+			return fmt.Errorf("%s: %w", slice.Base.Path, err)
+		}
+	}
+	return scanSlice(ctx, c.snapshot, slice, func(batch arrow.RecordBatch) error { return c.batch(ctx, slice, batch) })
 }
 
 func (c rowCheck) batch(ctx context.Context, slice fileview.Slice, batch arrow.RecordBatch) error {

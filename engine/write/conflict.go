@@ -3,8 +3,10 @@ package write
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
+	"hudifs/engine/basefile"
 	"hudifs/engine/config"
 	"hudifs/engine/fault"
 	"hudifs/engine/fileview"
@@ -140,11 +142,17 @@ func (a *attempt) checkKeysIn(ctx context.Context, now *table.Snapshot, slice fi
 		return err
 	}
 	defer reader.Close()
+	filter := new(basefile.KeyFilter)
+	if !slice.LogsMayInsert() {
+		if filter, err = reader.Base().KeyFilter(); err != nil {
+			return fmt.Errorf("%s: %w", slice.Base.Path, err)
+		}
+	}
 	var keys []string
-	names, anyKey := a.partitions.all(), slice.LogsMayInsert()
+	names := a.partitions.all()
 	for i := range window {
 		row := &window[i]
-		if (a.scope != config.ScopePartition || row.is(unplaced) || names[row.partition] == slice.Partition) && (anyKey || reader.Base().MayHold(string(row.key))) {
+		if (a.scope != config.ScopePartition || row.is(unplaced) || names[row.partition] == slice.Partition) && filter.MayHold(string(row.key)) {
 			keys = append(keys, string(row.key))
 		}
 	}
