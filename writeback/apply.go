@@ -30,30 +30,37 @@ type Drop struct {
 
 // Apply commits a drop. The receipt is filled in even when it fails.
 func Apply(ctx context.Context, t *table.Table, drop Drop) (Receipt, error) {
-	result, err := apply(ctx, t, drop, uuid.New().String())
+	result, err := apply(ctx, t, drop, uuid.New().String(), nil)
 	return newReceipt(drop.Mode, drop.Name, result, err), err
 }
 
-func apply(ctx context.Context, t *table.Table, drop Drop, id string) (result write.Result, err error) {
-	scratch, err := claimFolder(filepath.Join(drop.StateDir, "scratch"), func(_, _ string) error { return nil })
-	if err != nil {
-		return result, err
-	}
-	defer scratch.remove()
-	err = parallel.Guard(func() error {
-		result, err = write.Run(ctx, t, write.Request{
-			Mode:     drop.Mode,
-			Source:   intake.New(drop.Files, intake.Options{Mode: drop.Mode}),
-			Name:     drop.Name,
-			ID:       id,
-			TempDir:  scratch.path,
-			StateDir: drop.StateDir,
-			Progress: drop.Progress,
-		})
+func apply(ctx context.Context, t *table.Table, drop Drop, id string, parsed *write.Parsed) (result write.Result, err error) {
+	err = drop.withRequest(func(request write.Request) (err error) {
+		request.ID, request.Parsed = id, parsed
+		result, err = write.Run(ctx, t, request)
 		return err
 	})
 	if errors.Is(err, fault.ErrUnavailable) {
 		err = fmt.Errorf("%w; if only the server's last answer was lost, the drop did commit and the timeline lists it", err)
 	}
 	return result, err
+}
+
+// withRequest holds a scratch folder while the engine works on the drop.
+func (d Drop) withRequest(use func(write.Request) error) error {
+	scratch, err := claimFolder(filepath.Join(d.StateDir, "scratch"), func(_, _ string) error { return nil })
+	if err != nil {
+		return err
+	}
+	defer scratch.remove()
+	return parallel.Guard(func() error {
+		return use(write.Request{
+			Mode:     d.Mode,
+			Source:   intake.New(d.Files, intake.Options{Mode: d.Mode}),
+			Name:     d.Name,
+			TempDir:  scratch.path,
+			StateDir: d.StateDir,
+			Progress: d.Progress,
+		})
+	})
 }

@@ -23,8 +23,10 @@ const largeDropBytes = 8 << 20
 
 // submitLocked queues a job, which is rejected if refusal is not nil.
 func (i *Inbox) submitLocked(j job, drafts []*draft, watched bool, refusal error) *task {
+	var ahead *headStart
 	for _, d := range drafts {
 		cause := d.freeze()
+		ahead = cmp.Or(ahead, d.ahead)
 		if cause != nil && len(j.Folders) > 0 {
 			_, name := splitTop(d.name)
 			cause = fmt.Errorf("%s: %w", name, cause)
@@ -43,9 +45,10 @@ func (i *Inbox) submitLocked(j job, drafts []*draft, watched bool, refusal error
 			defer i.mu.Unlock()
 			for _, d := range drafts {
 				i.forgetLocked(d)
+				d.ahead.abandon()
 			}
 		}()
-		return i.run(j, refusal)
+		return i.run(j, refusal, ahead)
 	})
 	for _, d := range drafts {
 		d.task = queued
@@ -55,7 +58,7 @@ func (i *Inbox) submitLocked(j job, drafts []*draft, watched bool, refusal error
 
 // run takes a job to its receipt. No context can end it: an interrupted close
 // must not abort a commit.
-func (i *Inbox) run(j job, refusal error) error {
+func (i *Inbox) run(j job, refusal error, ahead *headStart) error {
 	started := time.Now()
 	if refusal != nil {
 		return i.finish(j, write.Result{}, refusal, started)
@@ -76,7 +79,7 @@ func (i *Inbox) run(j job, refusal error) error {
 		i.spool.largeDrop.Lock()
 		defer i.spool.largeDrop.Unlock()
 	}
-	result, err := apply(context.Background(), i.Table, drop, j.ID)
+	result, err := apply(context.Background(), i.Table, drop, j.ID, ahead.finish(j))
 	return i.finish(j, result, err, started)
 }
 

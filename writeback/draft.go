@@ -55,7 +55,13 @@ type draft struct {
 	unfinished error
 	// spoiled is a write's failure, which leaves a gap in the data.
 	spoiled error
+	// appended is the size of the data, as long as it has only grown at its end.
+	appended int64
+	// ahead is nil unless the draft was given a head start. It is set with both mutexes held.
+	ahead *headStart
 }
+
+const notAppended = -1
 
 // newDraftLocked registers a draft, whose data file the caller must make.
 func (i *Inbox) newDraftLocked(user uint32, name string, info Info) (*draft, error) {
@@ -77,6 +83,7 @@ func (i *Inbox) discardLocked(d *draft) {
 	if d.task == nil {
 		d.task = &task{done: make(chan struct{})}
 		close(d.task.done)
+		d.ahead.abandon()
 		i.spool.removeFiles(i.jobOf(d))
 	}
 }
@@ -111,6 +118,42 @@ func (d *draft) change(do func() error) error {
 		d.spoiled = err
 	}
 	return err
+}
+
+// write reports whether the draft could now use a head start.
+func (d *draft) write(file *os.File, data []byte, offset int64) (n int, wantsHeadStart bool, err error) {
+	err = d.change(func() (err error) {
+		if offset != d.appended {
+			d.endAppending()
+		}
+		if n, err = file.WriteAt(data, offset); offset == d.appended {
+			d.appended += int64(n)
+			d.ahead.grow(d.appended)
+		}
+		wantsHeadStart = d.wantsHeadStart()
+		return err
+	})
+	return n, wantsHeadStart, err
+}
+
+// truncate has cut give the data a size.
+func (d *draft) truncate(size int64, cut func(size int64) error) error {
+	return d.change(func() error {
+		if size != d.appended {
+			d.endAppending()
+		}
+		return cut(size)
+	})
+}
+
+// endAppending and wantsHeadStart are called with the draft's mutex held.
+func (d *draft) endAppending() {
+	d.appended = notAppended
+	d.ahead.abandon()
+}
+
+func (d *draft) wantsHeadStart() bool {
+	return d.appended >= largeDropBytes && d.ahead == nil && !d.frozen
 }
 
 func (d *draft) setUnfinished(cause error) {

@@ -112,7 +112,7 @@ func (a dropArea) Open(ctx context.Context, name string, flags int, created Info
 		if d.open && flags&Join == 0 {
 			return nil, syscall.EBUSY
 		}
-		if err := d.change(func() error { return os.Truncate(d.data, 0) }); err != nil {
+		if err := d.truncate(0, func(size int64) error { return os.Truncate(d.data, size) }); err != nil {
 			return nil, err
 		}
 	}

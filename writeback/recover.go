@@ -70,11 +70,11 @@ func (i *Inbox) resume(j job) error {
 	result, landed, err := write.FindDrop(context.Background(), i.Table, j.ID)
 	switch {
 	case err != nil:
-		return i.run(j, errors.Join(errStopped, err))
+		return i.run(j, errors.Join(errStopped, err), nil)
 	case landed:
 		return i.finish(j, result, nil, time.Now())
 	case j.Promised:
-		return i.run(j, nil)
+		return i.run(j, nil, nil)
 	}
-	return i.run(j, errStopped)
+	return i.run(j, errStopped, nil)
 }

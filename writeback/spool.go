@@ -35,6 +35,8 @@ type Spool struct {
 	stopping atomic.Bool
 	// largeDrop is held while one is applied, which bounds the mount's memory.
 	largeDrop sync.Mutex
+	// parsingAhead is set while a draft has a head start.
+	parsingAhead atomic.Bool
 
 	// background ends the upkeep of tables. Commits never depend on it.
 	background     context.Context

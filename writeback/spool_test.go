@@ -89,7 +89,7 @@ func TestRecovery(t *testing.T) {
 			require.NoError(t, crashed.spool.writeNote(j))
 			if test.landed {
 				drop := Drop{Mode: write.Upsert, StateDir: options.StateDir, Files: []intake.File{{Name: "a.csv", Path: w.draft.data}}}
-				_, err := apply(t.Context(), crashed.Table, drop, j.ID)
+				_, err := apply(t.Context(), crashed.Table, drop, j.ID, nil)
 				require.NoError(t, err)
 			}
 			openInbox(t, options).Settle()

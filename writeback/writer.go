@@ -78,15 +78,15 @@ func (w *Writer) begin(offset int64) (*draft, error) {
 	return w.draft, err
 }
 
-func (w *Writer) WriteAt(data []byte, offset int64) (n int, err error) {
+func (w *Writer) WriteAt(data []byte, offset int64) (int, error) {
 	d, err := w.begin(offset)
 	if err != nil {
 		return 0, err
 	}
-	err = d.change(func() error {
-		n, err = w.file.WriteAt(data, offset)
-		return err
-	})
+	n, wantsHeadStart, err := d.write(w.file, data, offset)
+	if wantsHeadStart {
+		w.area.startAhead(d)
+	}
 	return n, err
 }
 
@@ -95,7 +95,7 @@ func (w *Writer) Truncate(size int64) error {
 	if err != nil {
 		return err
 	}
-	return d.change(func() error { return w.file.Truncate(size) })
+	return d.truncate(size, w.file.Truncate)
 }
 
 func (w *Writer) ReadAt(data []byte, offset int64) (int, error) {

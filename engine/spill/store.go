@@ -14,6 +14,7 @@ type Store struct {
 	memoryLeft atomic.Int64
 	fileSize   atomic.Int64
 	openQueues atomic.Int64
+	closed     atomic.Bool
 	file       func() (*os.File, error)
 }
 
@@ -32,7 +33,7 @@ func NewStore(dir string, memoryBytes int64) *Store {
 
 // Close frees the file, without waiting for the kernel to give up its pages.
 func (s *Store) Close() {
-	if s.fileSize.Load() == 0 {
+	if s.fileSize.Load() == 0 || s.closed.Swap(true) {
 		return
 	}
 	if file, err := s.file(); err == nil {

@@ -44,6 +44,9 @@ const (
 type Request struct {
 	Mode   Mode
 	Source Source
+	// Parsed, if set, is of the same mode and rows. It is used unless the table's columns
+	// or settings have changed since.
+	Parsed *Parsed
 	// Name is shown in the timeline. ID is unique to this drop and is stored in
 	// the commit, so that recovery can tell whether the drop has landed.
 	Name, ID string

@@ -21,16 +21,14 @@ import (
 // The first attempt holds the lock only to begin and to commit. If another writer
 // overtakes it, the next holds the lock throughout, so no drop starves.
 func Run(ctx context.Context, t *table.Table, request Request) (Result, error) {
-	state, err := t.Load(ctx)
-	if err != nil {
-		return Result{}, err
-	}
-	snapshot, err := state.CurrentForWriting(ctx)
+	snapshot, err := loadForWriting(ctx, t)
 	if err != nil {
 		return Result{}, err
 	}
 	d := &drop{table: t}
-	if d.staged, err = stage(ctx, snapshot, request); err != nil {
+	if parsed := request.Parsed; parsed != nil && parsed.staged.fits(snapshot) {
+		d.staged, parsed.staged.request = parsed.staged, request
+	} else if d.staged, err = stage(ctx, snapshot, request); err != nil {
 		return Result{}, err
 	}
 	defer func() { d.store.Close() }()
@@ -40,7 +38,7 @@ func Run(ctx context.Context, t *table.Table, request Request) (Result, error) {
 	case request.Mode == Check:
 		return d.check(ctx, snapshot)
 	}
-	deadline := time.Now().Add(time.Duration(state.Config.Int(config.LockWait)) * time.Millisecond)
+	deadline := time.Now().Add(time.Duration(snapshot.State.Config.Int(config.LockWait)) * time.Millisecond)
 	for err = d.tryOptimistically(ctx); mayRetry(err) && time.Now().Before(deadline); {
 		if errors.As(err, &clusteringRuns{}) {
 			const pause = 200 * time.Millisecond
@@ -50,6 +48,34 @@ func Run(ctx context.Context, t *table.Table, request Request) (Result, error) {
 	}
 	return d.committed, err
 }
+
+func loadForWriting(ctx context.Context, t *table.Table) (*table.Snapshot, error) {
+	state, err := t.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return state.CurrentForWriting(ctx)
+}
+
+// Parsed is a drop that has been parsed and sorted ahead of its Run. It must be closed.
+type Parsed struct{ staged *staged }
+
+// Parse does the part of Run that depends only on the table's columns and settings. It
+// changes nothing, and needs only the request's Mode, Source and TempDir.
+func Parse(ctx context.Context, t *table.Table, request Request) (*Parsed, error) {
+	snapshot, err := loadForWriting(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	staged, err := stage(ctx, snapshot, request)
+	if err != nil {
+		return nil, err
+	}
+	return &Parsed{staged}, nil
+}
+
+// Close frees the rows, if Run has not.
+func (p *Parsed) Close() { p.staged.store.Close() }
 
 // mayRetry also holds for a write whose files a clean took from under it, or whose
 // lock was taken: Spark deletes its lock file a second time, whoever holds it by then.

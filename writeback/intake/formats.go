@@ -31,6 +31,12 @@ func extensions(name string) (format, compression string) {
 	return format, compression
 }
 
+// MayReadEarly reports whether a file can be parsed before its size and end are known.
+func MayReadEarly(name string) bool {
+	format, compression := extensions(name)
+	return compression == "" && slices.Contains([]string{"", ".csv", ".txt", ".tsv", ".jsonl", ".ndjson", ".json"}, format)
+}
+
 // isExportMarker is true of the files that Spark, Dask and pyarrow put beside an
 // export's rows.
 func isExportMarker(file File) bool {
@@ -39,7 +45,7 @@ func isExportMarker(file File) bool {
 
 func openerOf(ctx context.Context, file File, table grid.Table) (opener, error) {
 	format, compression := extensions(file.Name)
-	text := textfile.Source{Path: file.Path, Compression: compression}
+	text := textfile.Source{Path: file.Path, Await: file.Await, Compression: compression}
 	switch format {
 	case "", ".csv", ".txt":
 		return delimited.CSVOpener(file.Name, text, table), nil

@@ -10,6 +10,7 @@ import (
 
 	"hudifs/engine/write"
 	"hudifs/writeback/intake/grid"
+	"hudifs/writeback/intake/textfile"
 )
 
 // File is one file of a drop.
@@ -18,6 +19,8 @@ type File struct {
 	Name string
 	// Path is where its bytes are. It must be a regular file.
 	Path string
+	// Await is set while the file is being written, which MayReadEarly must allow.
+	Await textfile.Await
 }
 
 // Options say how a drop is applied.

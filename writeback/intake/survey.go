@@ -43,6 +43,9 @@ func (d *drop) surveyPart(ctx context.Context, p *part) error {
 		return err
 	}
 	workers, sample := 1, min(1+info.Size()/bytesPerSampleGrid, mostSampleGrids)
+	if p.Await != nil {
+		sample = mostSampleGrids
+	}
 	if d.thorough {
 		workers = len(d.grids)
 	}

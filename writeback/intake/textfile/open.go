@@ -18,9 +18,15 @@ import (
 	"hudifs/writeback/intake/grid"
 )
 
+// Await returns how far a file may be read, once that is past an offset. There is no
+// limit when the file is whole.
+type Await func(offset int64) (limit int64, err error)
+
 // Source says where text is and how it is stored.
 type Source struct {
 	Path string
+	// Await is set while the file is being written.
+	Await Await
 	// Compression is "", ".gz" or ".zst".
 	Compression string
 	// Encoding applies unless there is a byte-order mark.
@@ -49,6 +55,9 @@ func Open(source Source) (*File, error) {
 		return nil, err
 	}
 	f := &File{source: source, text: file, closers: []io.Closer{file}, line: 1}
+	if source.Await != nil {
+		f.text = &growing{file: file, await: source.Await}
+	}
 	if err = f.expand(file); err == nil {
 		err = f.decode()
 	}
@@ -56,6 +65,23 @@ func Open(source Source) (*File, error) {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
+}
+
+// growing reads a file that is still being written.
+type growing struct {
+	file   *os.File
+	await  Await
+	offset int64
+}
+
+func (g *growing) Read(p []byte) (int, error) {
+	limit, err := g.await(g.offset)
+	if err != nil {
+		return 0, err
+	}
+	n, err := g.file.Read(p[:min(int64(len(p)), limit-g.offset)])
+	g.offset += int64(n)
+	return n, err
 }
 
 // Close releases the file.
