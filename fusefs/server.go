@@ -22,8 +22,9 @@ import (
 const (
 	// requestBytes is the largest read or write that kernels send by default.
 	requestBytes = 1 << 20
-	// readAheadBytes keeps several reads in flight.
-	readAheadBytes = 4 * requestBytes
+	// readAheadBytes keeps a whole request in flight beside the one being read. More
+	// would fetch the columns of a Parquet view that a query skips.
+	readAheadBytes = requestBytes
 	// farewell is how long programs get to close their files after a shutdown.
 	farewell = 2 * time.Second
 )

@@ -27,8 +27,6 @@ type viewFile struct {
 	source   atomic.Pointer[viewSource]
 	// size is nil until it is known.
 	size atomic.Pointer[int64]
-	// paged is set once a program has used the page cache regardless, as by mmap.
-	paged atomic.Bool
 	// shared is set in a node that stands in for it while the size is not known.
 	shared *viewFile
 }
@@ -131,21 +129,12 @@ func (f *viewFile) Open(ctx context.Context, flags uint32) (fs.FileHandle, uint3
 		return nil, 0, f.table.fail(path, err)
 	}
 	f.mount.metrics.openViews.Inc()
-	return &viewHandle{f, rows, path}, f.caching(rows) | fuse.FOPEN_NOFLUSH, 0
-}
-
-// caching says whether reads go through the page cache.
-func (f *viewFile) caching(rows *snapshot.Handle) uint32 {
-	switch {
-	case f.size.Load() == nil:
+	mode := uint32(fuse.FOPEN_KEEP_CACHE)
+	if f.size.Load() == nil {
 		// The page cache would ask for the size, and head would wait for every row.
-		return fuse.FOPEN_DIRECT_IO
-	case f.mount.takesStandIns.Load() && !f.paged.Load() && rows.LiesOnDisk(f.mount.ctx):
-		// The kernel already caches the base files, and it would read ahead into
-		// columns that a query skips.
-		return fuse.FOPEN_DIRECT_IO
+		mode = fuse.FOPEN_DIRECT_IO
 	}
-	return fuse.FOPEN_KEEP_CACHE
+	return &viewHandle{f, rows, path}, mode | fuse.FOPEN_NOFLUSH, 0
 }
 
 type viewHandle struct {
@@ -156,7 +145,6 @@ type viewHandle struct {
 
 func (h *viewHandle) Read(ctx context.Context, buffer []byte, offset int64) (fuse.ReadResult, syscall.Errno) {
 	if callerOf(ctx).Pid == pageCache {
-		h.file.paged.Store(true)
 		if errno := h.file.admitToPageCache(offset); errno != 0 {
 			return nil, errno
 		}

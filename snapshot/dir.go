@@ -108,7 +108,6 @@ func (d *Dir) file(ctx context.Context, format Format) (*File, error) {
 	r.fileKey = r.key.With("file").With(words...)
 	return &File{
 		history: d.history, view: d.view, key: r.fileKey, changed: changed, sections: r.sections, heldAs: heldAs,
-		mayLieOnDisk: format.encoding() == Parquet && d.view.state.Table.Store().Traits().LocalDir != "",
 		findIn: func(ctx context.Context, state *table.State) (*File, error) {
 			return d.history.findFile(ctx, state, d.view.name.String(), d.path, format)
 		},

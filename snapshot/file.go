@@ -24,8 +24,6 @@ type File struct {
 	key      cache.Key
 	changed  timeline.Time
 	sections func() []blocks.Section
-	// mayLieOnDisk is set for the Parquet views of a local table.
-	mayLieOnDisk bool
 	// heldAs is the path that must keep these bytes while the file is open, if any.
 	heldAs string
 	// findIn looks the file up in another state. It is nil if it reads no table files.
@@ -85,7 +83,6 @@ type content struct {
 
 // Handle is an open file. This process's cleaner keeps the table files under it.
 type Handle struct {
-	file    *File
 	content *content
 	close   func()
 }
@@ -110,7 +107,7 @@ func (f *File) Open(ctx context.Context) (*Handle, error) {
 	if f.heldAs != "" {
 		h.held[f.heldAs] = f
 	}
-	return &Handle{file: f, content: shared, close: sync.OnceFunc(func() {
+	return &Handle{content: shared, close: sync.OnceFunc(func() {
 		h.release(f.key, shared)
 		unpin()
 	})}, nil
@@ -161,12 +158,6 @@ func (h *History) release(key cache.Key, shared *content) {
 // returned. Borrow needs no size beforehand, and is safe for concurrent use.
 func (h *Handle) Borrow(ctx context.Context, spare []byte, offset int64) (*blocks.Loan, error) {
 	return h.content.Borrow(ctx, spare, offset)
-}
-
-// LiesOnDisk reports whether the bytes are those of base files on a local disk, so that
-// reading them again renders and fetches nothing.
-func (h *Handle) LiesOnDisk(ctx context.Context) bool {
-	return h.file.mayLieOnDisk && h.content.Stored(ctx)
 }
 
 // Close stops the rendering that nobody else needs. It never fails.

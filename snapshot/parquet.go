@@ -56,9 +56,7 @@ func (r rendering) parquetFooter(ctx context.Context, columns *arrow.Schema, pag
 	}
 	for i := range layouts {
 		for part, layout := range layouts[i] {
-			if err := splice.Add(layout, extents[i][part].Start); err != nil {
-				return nil, err
-			}
+			splice.Add(layout, extents[i][part].Start)
 		}
 	}
 	return splice.Footer()
@@ -124,7 +122,7 @@ func (p *parquetPages) render(ctx context.Context, part int, w io.Writer) error 
 	return err
 }
 
-func (p *parquetPages) encode(ctx context.Context, part int, w io.Writer) (basefile.Layout, error) {
+func (p *parquetPages) encode(ctx context.Context, part int, w io.Writer) (layout []byte, _ error) {
 	writer, err := basefile.NewWriter(w, p.columns, basefile.Options{})
 	if err != nil {
 		return nil, err
@@ -141,10 +139,14 @@ func (p *parquetPages) encode(ctx context.Context, part int, w io.Writer) (basef
 func (p *parquetPages) layout(ctx context.Context, part int) (basefile.Layout, error) {
 	excerpts, err := p.excerpts(ctx)
 	if err != nil {
-		return nil, err
+		return basefile.Layout{}, err
 	}
 	if excerpts[part] != nil {
-		return excerpts[part].Layout()
+		return excerpts[part].Layout(), nil
 	}
-	return p.cache.Load(ctx, p.layoutKey(part), cache.Disk, func() ([]byte, error) { return p.encode(ctx, part, io.Discard) })
+	stored, err := p.cache.Load(ctx, p.layoutKey(part), cache.Disk, func() ([]byte, error) { return p.encode(ctx, part, io.Discard) })
+	if err != nil {
+		return basefile.Layout{}, err
+	}
+	return basefile.ParseLayout(stored)
 }

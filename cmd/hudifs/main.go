@@ -10,6 +10,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	"hudifs/engine/parallel"
+
 	"github.com/spf13/cobra"
 )
 
@@ -46,6 +48,7 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	}
 	root.SilenceErrors, root.SilenceUsage = true, true
 	limitMemory(0)
+	parallel.AddSpareThreads()
 
 	command := root
 	err := profiled(func() (err error) {

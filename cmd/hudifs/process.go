@@ -14,9 +14,16 @@ const (
 	heapAllowance = 800 << 20
 )
 
+// ballast is never touched, and so takes no memory. It keeps the collector from running
+// every few megabytes while the heap is small, which was a third of a first look-up.
+var ballast []byte
+
 // limitMemory makes the collector work harder as the process nears its bound,
 // unless the user has set a bound of their own.
 func limitMemory(cacheSize int64) {
+	if ballast == nil {
+		ballast = make([]byte, 16<<20)
+	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(cacheSize + heapAllowance)
 	}

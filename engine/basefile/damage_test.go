@@ -68,10 +68,11 @@ func TestNoChangedByteChangesAResult(t *testing.T) {
 
 // refooted changes a file's footer.
 func refooted(t *testing.T, content []byte, change func(*format.FileMetaData)) []byte {
-	r := opened(t, content)
-	filterOf(t, r)
-	change(r.meta)
-	changed, err := appendFooter(slices.Clone(content[:int64(len(content))-trailerSize-int64(len(r.footer.content()))]), r.meta)
+	at, meta := opened(t, content).at, new(format.FileMetaData)
+	_, err := decodeThrift(content[at.offset:], meta)
+	require.NoError(t, err)
+	change(meta)
+	changed, err := appendFooter(slices.Clone(content[:at.offset]), meta)
 	require.NoError(t, err)
 	return changed
 }

@@ -51,22 +51,12 @@ func unseal(sealed []byte) ([]byte, error) {
 	return content, nil
 }
 
-// footer is a file's footer, of which a gap may be unread.
+// footer is a file's decoded footer.
 type footer struct {
-	file storage.File
-	// sealed is the place of a seal, and then the footer.
-	sealed []byte
+	meta *format.FileMetaData
+	at   span
+	// unread is the zero gap unless meta lacks the Bloom filter.
 	unread gap
-}
-
-func (f *footer) content() []byte { return f.sealed[sealSize:] }
-
-// read fills sealed[from:to]. A file without columns or rows may have less before its
-// footer than a seal takes.
-func (f *footer) read(from, to int) error {
-	start := f.file.Size() - trailerSize - int64(len(f.sealed))
-	from = max(from, int(-min(start, 0)))
-	return readAt(f.file, f.sealed[from:max(from, to)], start+int64(from))
 }
 
 func readFooter(file storage.File) (*footer, error) {
@@ -89,43 +79,34 @@ func readFooter(file storage.File) (*footer, error) {
 	case size > maxFooterBytes:
 		return nil, fault.New(fault.ErrLimit, "the Parquet footer is larger than %d MiB", maxFooterBytes>>20)
 	}
-	f := &footer{file: file, sealed: make([]byte, size+int64(sealSize))}
-	missing := max(len(f.sealed)-len(tail), 0)
-	copy(f.sealed[missing:], tail[max(len(tail)-len(f.sealed), 0):])
-	if g, found := findGap(f.content(), max(missing-sealSize, 0)); found {
-		if err := f.read(0, sealSize+int(g.Start)); err != nil || g.isSoundAround(f.sealed[:sealSize], f.content()) {
-			f.unread = g
-			return f, err
-		}
+	f := &footer{meta: new(format.FileMetaData), at: span{file.Size() - trailerSize - size, size}}
+	content, unread, err := readAroundGap(file, f.at, tail)
+	if f.unread = unread; content == nil && err == nil {
+		content, err = readWhole(file, f.at, tail)
 	}
-	if err := f.read(0, missing); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	_, err := unseal(f.sealed)
-	return f, err
-}
-
-// readGap completes the footer, and so the strings that were decoded from it.
-func (f *footer) readGap() error {
-	g := f.unread
-	if err := f.read(sealSize+int(g.Start), sealSize+int(g.End)); err != nil {
-		return err
-	}
-	if crc32.Update(g.SumBefore, crc32.IEEETable, f.content()[g.Start:g.End]) != g.SumAfter {
-		return corrupt("its Bloom filter does not match its checksum")
-	}
-	return nil
-}
-
-func (f *footer) decode() (*format.FileMetaData, error) {
-	meta := new(format.FileMetaData)
-	if _, err := decodeThrift(f.content(), meta); err != nil {
+	if _, err := decodeThrift(content, f.meta); err != nil {
 		return nil, corrupt("its footer cannot be read: %v", err)
 	}
-	if meta.EncryptionAlgorithm.Value != nil {
+	if f.meta.EncryptionAlgorithm.Value != nil {
 		return nil, errEncrypted
 	}
-	return meta, nil
+	return f, nil
+}
+
+// readWhole returns the footer at a place, given the bytes that end there.
+func readWhole(file storage.File, at span, tail []byte) ([]byte, error) {
+	// A file without columns or rows may have less before its footer than a seal takes.
+	padded := make([]byte, at.size+int64(sealSize))
+	sealed := padded[max(int64(sealSize)-at.offset, 0):]
+	missing := max(len(sealed)-len(tail), 0)
+	copy(sealed[missing:], tail[max(len(tail)-len(sealed), 0):])
+	if err := readAt(file, sealed[:missing], at.end()-int64(len(sealed))); err != nil {
+		return nil, err
+	}
+	return unseal(padded)
 }
 
 // chunkSpan is where a column chunk's pages are.

@@ -43,14 +43,13 @@ func TestALargeFilterIsReadOnlyWhenAskedFor(t *testing.T) {
 func TestNoChangeToAFooterWithAGapGoesUnseen(t *testing.T) {
 	content := written(t, keyedRows(30_000, 8), Options{})
 	f := opened(t, content).footer
-	start := len(content) - trailerSize - len(f.content())
 	require.NotZero(t, f.unread)
-	for at := range f.content() {
+	for at := range int(f.at.size) {
 		if int(f.unread.Start)+50 < at && at < int(f.unread.End)-50 && at%1000 != 0 {
 			continue
 		}
 		changed := slices.Clone(content)
-		changed[start+at] ^= 0x01
+		changed[int(f.at.offset)+at] ^= 0x01
 		r, err := Open(inMemory(changed))
 		if err == nil {
 			_, err = r.KeyFilter()

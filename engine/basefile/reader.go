@@ -35,9 +35,8 @@ type Part struct {
 // Where they take a schema to want, columns are matched and converted by
 // values.Conform, and nil means the file's own schema.
 type Reader struct {
-	file   storage.File
-	meta   *format.FileMetaData
-	footer *footer
+	file storage.File
+	*footer
 	root   *node
 	leaves []*node
 	schema *arrow.Schema
@@ -57,9 +56,6 @@ func Open(file storage.File) (_ *Reader, err error) {
 	defer recoverCorrupt(&err)
 	r := &Reader{file: file}
 	if r.footer, err = readFooter(file); err != nil {
-		return nil, err
-	}
-	if r.meta, err = r.footer.decode(); err != nil {
 		return nil, err
 	}
 	if r.root, r.leaves, err = parseSchema(r.meta.Schema); err != nil {
@@ -166,15 +162,19 @@ type KeyFilter struct {
 }
 
 // KeyFilter reads the Bloom filter, unless it has done so before.
-func (r *Reader) KeyFilter() (*KeyFilter, error) {
+func (r *Reader) KeyFilter() (_ *KeyFilter, err error) {
 	r.filtering.Lock()
 	defer r.filtering.Unlock()
-	if r.filter == nil {
-		if err := r.footer.readGap(); err != nil {
+	if r.filter != nil {
+		return r.filter, nil
+	}
+	text := r.footerValue(bloomKey)
+	if r.unread != (gap{}) {
+		if text, err = r.unread.readFilter(r.file, r.at.offset); err != nil {
 			return nil, err
 		}
-		r.filter = &KeyFilter{r.least, r.greatest, parseBloom(r.footerValue(bloomKey), r.footerValue(bloomTypeKey))}
 	}
+	r.filter = &KeyFilter{r.least, r.greatest, parseBloom(text, r.footerValue(bloomTypeKey))}
 	return r.filter, nil
 }
 
@@ -207,7 +207,7 @@ func (r *Reader) Attachment(name string) ([]byte, error) {
 // MemoryBytes estimates what the Reader holds once its page indexes are loaded.
 func (r *Reader) MemoryBytes() int64 {
 	const perLeaf, perChunk, indexGrowth = 1024, int64(unsafe.Sizeof(format.ColumnChunk{})) + 128, 3
-	size := int64(len(r.footer.sealed)) + perLeaf*int64(len(r.leaves))
+	size := r.at.size + perLeaf*int64(len(r.leaves))
 	for part := range r.parts {
 		for _, leaf := range r.leaves {
 			chunk := r.chunk(part, leaf)

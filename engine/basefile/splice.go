@@ -13,8 +13,19 @@ import (
 // Magic is what a Parquet file starts with.
 const Magic = magic
 
-// Layout describes the row groups within a stretch of bytes. It can be stored.
-type Layout []byte
+// Layout describes the row groups within a stretch of bytes.
+type Layout struct {
+	groups []format.RowGroup
+	// start is where the groups take the stretch to start.
+	start int64
+}
+
+// ParseLayout reads what Writer.Layout returned.
+func ParseLayout(stored []byte) (Layout, error) {
+	var meta format.FileMetaData
+	_, err := decodeThrift(stored, &meta)
+	return Layout{groups: meta.RowGroups}, err
+}
 
 // Excerpt is some columns of one row group, as they lie in their file.
 type Excerpt struct {
@@ -71,17 +82,12 @@ func (e Excerpt) Copy(p []byte, offset int64) error {
 }
 
 // Layout describes the excerpt's bytes.
-func (e Excerpt) Layout() (Layout, error) { return layoutOf([]format.RowGroup{e.group}, -e.at.offset) }
+func (e Excerpt) Layout() Layout { return Layout{[]format.RowGroup{e.group}, e.at.offset} }
 
-// Layout describes the file of a Writer that has been closed.
-func (w *Writer) Layout() (Layout, error) { return layoutOf(w.meta.RowGroups, 0) }
-
-func layoutOf(groups []format.RowGroup, shift int64) (Layout, error) {
-	// No offset may become 0, which means that a page is absent.
-	return appendThrift(nil, &format.FileMetaData{RowGroups: moved(groups, shift+layoutBias)})
+// Layout describes the file of a Writer that has been closed, in a form that can be stored.
+func (w *Writer) Layout() ([]byte, error) {
+	return appendThrift(nil, &format.FileMetaData{RowGroups: w.meta.RowGroups})
 }
-
-const layoutBias = 1
 
 // moved describes row groups whose pages have been shifted. Page indexes and Bloom
 // filters are left behind, since they hold offsets of their own.
@@ -91,8 +97,9 @@ func moved(groups []format.RowGroup, shift int64) (result []format.RowGroup) {
 			continue
 		}
 		group := format.RowGroup{NumRows: stored.NumRows, FileOffset: chunkSpan(&stored.Columns[0].MetaData).offset + shift}
-		for _, column := range stored.Columns {
-			old := column.MetaData
+		group.Columns = make([]format.ColumnChunk, 0, len(stored.Columns))
+		for i := range stored.Columns {
+			old := &stored.Columns[i].MetaData
 			chunk := format.ColumnMetaData{
 				Type: old.Type, Encoding: old.Encoding, PathInSchema: old.PathInSchema, Codec: old.Codec, NumValues: old.NumValues,
 				TotalUncompressedSize: old.TotalUncompressedSize, TotalCompressedSize: old.TotalCompressedSize,
@@ -128,20 +135,17 @@ func NewSplice(columns *arrow.Schema) (*Splice, error) {
 }
 
 // Add appends the row groups of a stretch that starts at an offset of the file.
-func (s *Splice) Add(layout Layout, offset int64) error {
-	var stretch format.FileMetaData
-	if _, err := decodeThrift(layout, &stretch); err != nil {
-		return err
-	}
-	for _, group := range moved(stretch.RowGroups, offset-layoutBias) {
-		for _, column := range group.Columns {
-			for i, name := range column.MetaData.PathInSchema {
-				column.MetaData.PathInSchema[i] = schema.DecodeName(name)
+func (s *Splice) Add(layout Layout, offset int64) {
+	for _, group := range moved(layout.groups, offset-layout.start) {
+		for i := range group.Columns {
+			path := &group.Columns[i].MetaData.PathInSchema
+			*path = slices.Clone(*path)
+			for level, name := range *path {
+				(*path)[level] = schema.DecodeName(name)
 			}
 		}
 		s.meta.RowGroups, s.meta.NumRows = append(s.meta.RowGroups, group), s.meta.NumRows+group.NumRows
 	}
-	return nil
 }
 
 // Footer returns the bytes that end the file.

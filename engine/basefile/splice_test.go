@@ -36,10 +36,8 @@ func TestSplicedFileReadsAsItsStretches(t *testing.T) {
 	splice, err := basefile.NewSplice(want)
 	require.NoError(t, err)
 	file := []byte(basefile.Magic)
-	add := func(stretch []byte, describe func() (basefile.Layout, error)) {
-		layout, err := describe()
-		require.NoError(t, err)
-		require.NoError(t, splice.Add(layout, int64(len(file))))
+	add := func(stretch []byte, layout basefile.Layout) {
+		splice.Add(layout, int64(len(file)))
 		file = append(file, stretch...)
 	}
 
@@ -52,10 +50,14 @@ func TestSplicedFileReadsAsItsStretches(t *testing.T) {
 	excerpt := base.Excerpts(want)[0]
 	pages := make([]byte, excerpt.Size())
 	require.NoError(t, excerpt.Copy(pages, 0))
-	add(pages, excerpt.Layout)
+	add(pages, excerpt.Layout())
 	for _, rows := range []string{`[]`, `[{"a":"last","b":[]}]`} {
 		w, whole := write(want, rows)
-		add(whole, w.Layout)
+		described, err := w.Layout()
+		require.NoError(t, err)
+		layout, err := basefile.ParseLayout(described)
+		require.NoError(t, err)
+		add(whole, layout)
 	}
 	footer, err := splice.Footer()
 	require.NoError(t, err)

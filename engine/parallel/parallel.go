@@ -17,7 +17,18 @@ import (
 const Requests = 32
 
 // Cores is the number of workers for jobs that compute.
-func Cores() int { return runtime.GOMAXPROCS(0) }
+func Cores() int { return max(runtime.GOMAXPROCS(0)-int(spare.Load()), 1) }
+
+var spare atomic.Int32
+
+// AddSpareThreads lets Go run a few more goroutines at once than Cores. One that returns
+// from a system call then need not wait for a worker to yield, while a core that another
+// has left for the kernel stays idle.
+func AddSpareThreads() {
+	const threads = 2
+	runtime.GOMAXPROCS(Cores() + threads)
+	spare.Store(threads)
+}
 
 // Each calls do for 0 to n-1, in that order, on at most workers goroutines. It
 // stops at the first error.

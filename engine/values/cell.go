@@ -41,21 +41,23 @@ func Numbers(column arrow.Array) Speller {
 }
 
 func integerCells[T int32 | int64](numbers []T) Speller {
-	return func(cells []Cell, first int) {
-		for i, number := range numbers[first : first+len(cells)] {
-			c, n := &cells[i], uint64(number)
-			if n >= 1e16 {
-				c.start, c.size = 0, uint8(len(AppendInt(c.text[:0], int64(number))))
-				continue
-			}
-			c.size = uint8(countDigits(n))
-			c.start = 16 - c.size
-			if n >= 1e8 {
-				binary.LittleEndian.PutUint64(c.text[:], spread(n/1e8)|eightZeros)
-				n %= 1e8
-			}
-			binary.LittleEndian.PutUint64(c.text[8:], spread(n)|eightZeros)
+	return func(cells []Cell, first int) { setIntegers(cells, numbers[first:first+len(cells)]) }
+}
+
+func setIntegers[T int32 | int64](cells []Cell, numbers []T) {
+	for i, number := range numbers {
+		c, n := &cells[i], uint64(number)
+		if n >= 1e16 {
+			c.start, c.size = 0, uint8(len(AppendInt(c.text[:0], int64(number))))
+			continue
 		}
+		c.size = uint8(countDigits(n))
+		c.start = 16 - c.size
+		if n >= 1e8 {
+			binary.LittleEndian.PutUint64(c.text[:], spread(n/1e8)|eightZeros)
+			n %= 1e8
+		}
+		binary.LittleEndian.PutUint64(c.text[8:], spread(n)|eightZeros)
 	}
 }
 

@@ -2,7 +2,6 @@ package blocks
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -111,16 +110,6 @@ func (f *File) KnownSize(ctx context.Context) (size int64, known bool, err error
 		}
 	}
 	return size, true, nil
-}
-
-// Stored reports whether every piece is known to be stored somewhere as it is.
-func (f *File) Stored(ctx context.Context) bool {
-	if _, known, _ := f.KnownSize(ctx); !known { // A failure comes again to the read.
-		return false
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return !slices.ContainsFunc(f.pieces, func(p *piece) bool { return !p.stored })
 }
 
 // Size returns the file's exact size, rendering the pieces that nothing else can
