@@ -119,9 +119,16 @@ func (c *Config) Layout() timeline.Layout {
 		archive := cmp.Or(c.props["hoodie.archivelog.folder"], "archived")
 		return timeline.Layout{Dir: MetaDir, ArchiveDir: path.Join(MetaDir, archive), Legacy: true}
 	}
+	return c.currentLayout()
+}
+
+func (c *Config) currentLayout() timeline.Layout {
 	dir := path.Join(MetaDir, cmp.Or(c.props["hoodie.timeline.path"], "timeline"))
 	return timeline.Layout{Dir: dir, ArchiveDir: path.Join(dir, cmp.Or(c.props["hoodie.timeline.history.path"], "history"))}
 }
+
+// UsualLayout is the Layout of a new table.
+func UsualLayout() timeline.Layout { return new(Config).currentLayout() }
 
 // WriteAction returns the action of an upsert on this type of table.
 func (c *Config) WriteAction() timeline.Action {

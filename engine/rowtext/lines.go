@@ -1,6 +1,7 @@
 package rowtext
 
 import (
+	"sync"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -11,8 +12,10 @@ import (
 	"hudifs/engine/values"
 )
 
-// stepRows is how many of a column's numbers are spelled at a time.
+// stepRows is how many lines are built side by side, a column at a time.
 const stepRows = 32
+
+var unfinishedLines = sync.Pool{New: func() any { return new([stepRows][]byte) }}
 
 // Lines renders the rows of one batch, for one goroutine.
 type Lines struct {
@@ -27,15 +30,10 @@ type field struct {
 	valid []byte
 	first int
 
-	// A quick field is its opening, then a cell or a string that needs no escaping,
-	// then so many quotes.
-	quick               bool
-	opening             [16]byte
-	openingSize, quotes int
-	numbers             values.Speller
-	cells               *[stepRows]values.Cell
-	text                []byte
-	offsets             []int32
+	// quick is nil unless the column has a loop of its own. That is given the lead if it
+	// is short, and else an empty one.
+	quick values.Speller
+	short values.Lead
 }
 
 func (f *field) isNull(row int) bool {
@@ -50,97 +48,102 @@ func (e *Encoder) Bind(columns []arrow.Array) *Lines {
 		if f.lead = e.leads[i]; column.NullN() > 0 {
 			f.valid, f.first = column.NullBitmapBytes(), column.Data().Offset()
 		}
+		if len(f.lead) <= len(f.short.Text) {
+			f.short.Size = copy(f.short.Text[:], f.lead)
+		}
 		if text, ok := column.(*array.String); ok && len(text.ValueBytes()) > 0 && verbatim(e.dialect, text.ValueBytes()) {
-			f.bindVerbatim(e.dialect, text)
-		} else {
-			f.value, f.numbers = spell(e.dialect, column), values.Numbers(column)
-		}
-		f.openingSize = len(f.lead) + f.quotes
-		if f.quick = f.openingSize <= len(f.opening) && (f.numbers != nil || f.text != nil); !f.quick {
-			continue
-		}
-		copy(f.opening[copy(f.opening[:], f.lead):], `"`)
-		if f.numbers != nil {
-			f.cells = new([stepRows]values.Cell)
+			f.quick = newVerbatimText(e.dialect, text).spell
+		} else if f.quick = values.Numbers(column); f.quick == nil {
+			f.value = spell(e.dialect, column)
 		}
 	}
 	return lines
 }
 
-func (f *field) bindVerbatim(d Dialect, column *array.String) {
-	quote, empty := "", dialects[d].escape(nil, "")
+// verbatimText is a column of strings that need no escaping.
+type verbatimText struct {
+	text    []byte
+	offsets []int32
+	// quotes is how many stand on each side of a string.
+	quotes int
+	empty  []byte
+}
+
+func newVerbatimText(d Dialect, column *array.String) *verbatimText {
+	v := &verbatimText{text: column.Data().Buffers()[2].Bytes(), offsets: column.ValueOffsets(), empty: dialects[d].escape(nil, "")}
 	if d == JSONL {
-		quote = `"`
+		v.quotes = 1
 	}
-	f.text, f.offsets, f.quotes = column.Data().Buffers()[2].Bytes(), column.ValueOffsets(), len(quote)
-	f.value = func(dst []byte, row int) []byte {
-		if f.offsets[row] == f.offsets[row+1] {
-			return append(dst, empty...)
+	return v
+}
+
+func (v *verbatimText) spell(lines [][]byte, lead *values.Lead, first int) {
+	text, start, opening := v.text, int(v.offsets[first]), (lead.Size+v.quotes)&31
+	for i, end := range v.offsets[first+1:][:len(lines)] {
+		line, size := &lines[i], int(end)-start
+		room := lead.Open(line)
+		room[lead.Size&31] = '"'
+		switch {
+		case uint(size-1) < rows.Slack && start+rows.Slack <= len(text):
+			rows.Move(unsafe.Pointer(&room[opening]), unsafe.Pointer(&text[start]))
+			room[opening+size] = '"'
+			*line = (*line)[:len(*line)+opening+size+v.quotes]
+		case size == 0:
+			*line = append((*line)[:len(*line)+lead.Size], v.empty...)
+		default:
+			*line = append(append((*line)[:len(*line)+opening], text[start:end]...), `"`[:v.quotes]...)
 		}
-		return append(append(append(dst, quote...), f.text[f.offsets[row]:f.offsets[row+1]]...), quote...)
+		start = int(end)
 	}
 }
 
 // Append appends the lines of the rows from up to, but not including, to.
 func (l *Lines) Append(dst []byte, from, to int) []byte {
+	unfinished := unfinishedLines.Get().(*[stepRows][]byte)
+	defer unfinishedLines.Put(unfinished)
 	for ; from < to; from += stepRows {
-		count := min(to-from, stepRows)
+		lines := unfinished[:min(to-from, stepRows)]
 		for i := range l.fields {
-			if f := &l.fields[i]; f.cells != nil {
-				f.numbers(f.cells[:count], from)
-			}
+			l.fields[i].appendTo(lines, from, l.null)
 		}
-		for cell := range count {
-			dst = l.appendLine(dst, from+cell, cell)
+		for i, line := range lines {
+			const longestKept = 1 << 20
+			if dst, lines[i] = append(append(dst, line...), l.end...), line[:0]; cap(line) > longestKept {
+				lines[i] = nil
+			}
 		}
 	}
 	return dst
 }
 
-func (l *Lines) appendLine(dst []byte, row, cell int) []byte {
-	for i := 0; i < len(l.fields); i++ {
-		if l.fields[i].quick {
-			if dst, i = appendQuick(dst, l.fields, i, row, cell); i == len(l.fields) {
-				break
-			}
-		}
-		f := &l.fields[i]
-		if dst = rows.AppendStart(dst, f.lead[:cap(f.lead)], len(f.lead)); f.isNull(row) {
-			dst = append(dst, l.null...)
-		} else {
-			dst = f.value(dst, row)
+func (f *field) appendTo(lines [][]byte, first int, null string) {
+	if f.quick == nil || f.short.Size < len(f.lead) {
+		for i := range lines {
+			lines[i] = rows.AppendStart(lines[i], f.lead[:cap(f.lead)], len(f.lead))
 		}
 	}
-	return append(dst, l.end...)
-}
-
-// appendQuick appends fields from the i-th on, and returns the first that needs more
-// care. It calls nothing, so all that it works with stays in registers.
-func appendQuick(dst []byte, fields []field, i, row, cell int) ([]byte, int) {
-	const reach = len(field{}.opening) + rows.Slack + len(`"`)
-	base, at, limit := unsafe.Pointer(unsafe.SliceData(dst)), len(dst), cap(dst)-reach
-	for ; uint(i) < uint(len(fields)); i++ {
-		f := &fields[i]
-		if !f.quick || at > limit || f.isNull(row) {
-			break
-		}
-		var text *byte
-		var size int
-		if f.cells != nil {
-			c := &f.cells[uint(cell)%stepRows]
-			text, size = &c.Padded()[0], c.Len()
-		} else {
-			start := int(f.offsets[row])
-			if size = int(f.offsets[row+1]) - start; size <= 0 || size > rows.Slack || start+rows.Slack > len(f.text) {
-				break
+	switch {
+	case f.quick == nil:
+		for i := range lines {
+			if f.isNull(first + i) {
+				lines[i] = append(lines[i], null...)
+			} else {
+				lines[i] = f.value(lines[i], first+i)
 			}
-			text = &f.text[start]
 		}
-		*(*[16]byte)(unsafe.Add(base, at)) = f.opening
-		at += f.openingSize
-		rows.Move(unsafe.Add(base, at), unsafe.Pointer(text))
-		*(*byte)(unsafe.Add(base, at+size)) = '"'
-		at += size + f.quotes
+	case f.valid == nil:
+		f.quick(lines, &f.short, first)
+	default:
+		// It is quicker to take back what stands under a null than to look before each value.
+		var starts [stepRows]int
+		for i := range lines {
+			starts[i] = len(lines[i]) + f.short.Size
+		}
+		f.quick(lines, &f.short, first)
+		for i := range lines {
+			if f.isNull(first + i) {
+				lines[i] = append(lines[i][:starts[i]], null...)
+			}
+		}
 	}
-	return dst[:at], i
 }

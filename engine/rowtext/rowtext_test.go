@@ -64,18 +64,19 @@ func TestLinesAreAsMeasuredInAnyBatch(t *testing.T) {
 		{arrow.StructOf(arrow.Field{Name: "s", Type: arrow.BinaryTypes.String}), []string{`{"s":"a\tb"}`, `{"s":null}`}},
 	}
 	random := rand.New(rand.NewPCG(1, 2))
+	name := func(i int) string { return fmt.Sprint(strings.Repeat("c", 1+i*11%20), i) }
 	var fields []arrow.Field
 	for i, sample := range samples {
-		fields = append(fields, arrow.Field{Name: fmt.Sprint("c", i), Type: sample.dataType})
+		fields = append(fields, arrow.Field{Name: name(i), Type: sample.dataType})
 	}
 	ruler := NewRuler(arrow.NewSchema(fields, nil))
-	for range 300 {
-		rows := make([]string, 1+random.IntN(9))
+	for range 100 {
+		rows := make([]string, 1+random.IntN(9)*random.IntN(9))
 		for row := range rows {
 			var members []string
 			for i, sample := range samples {
 				if random.IntN(5) > 0 {
-					members = append(members, fmt.Sprintf(`"c%d":%s`, i, sample.values[random.IntN(len(sample.values))]))
+					members = append(members, fmt.Sprintf(`%q:%s`, name(i), sample.values[random.IntN(len(sample.values))]))
 				}
 			}
 			rows[row] = "{" + strings.Join(members, ",") + "}"
@@ -83,13 +84,14 @@ func TestLinesAreAsMeasuredInAnyBatch(t *testing.T) {
 		batch := batchOf(t, fields, "["+strings.Join(rows, ",")+"]").NewSlice(int64(random.IntN(len(rows))), int64(len(rows)))
 		for d, lengths := range ruler.Measure(batch.Columns(), int(batch.NumRows())) {
 			e := NewEncoder(Dialect(d), batch.Schema())
+			all := ""
 			for row, length := range lengths {
 				line := string(e.Bind(batch.Columns()).Append(nil, row, row+1))
 				require.Equal(t, line, string(e.Bind(batch.NewSlice(int64(row), int64(row+1)).Columns()).Append(nil, 0, 1)))
 				require.Len(t, line, int(length))
-				// Only a line with room after it takes the quick way.
-				require.Equal(t, line, string(e.Bind(batch.Columns()).Append(make([]byte, 0, random.IntN(600)), row, row+1)))
+				all += line
 			}
+			require.Equal(t, all, string(e.Bind(batch.Columns()).Append(nil, 0, len(lengths))))
 		}
 	}
 }

@@ -26,10 +26,13 @@ func (t *Table) read(ctx context.Context, previous *State, locked bool) (*State,
 		}
 		return next.Config.Readable()
 	}, func(ctx context.Context) error {
-		if previous.Timeline == nil {
-			return nil
+		if previous.Timeline != nil {
+			return listTimeline(ctx, previous.Timeline.Layout)
 		}
-		return listTimeline(ctx, previous.Timeline.Layout)
+		if t.store.Traits().LocalDir == "" && listTimeline(ctx, config.UsualLayout()) != nil {
+			next.Timeline = nil // It was a guess, and the properties may explain the failure.
+		}
+		return nil
 	})
 	if err != nil {
 		return nil, err

@@ -83,9 +83,9 @@ func shortest(word uint64) (digits uint64, exponent int) {
 // AppendFloat64 appends the shortest decimal that reads back as f: 3, 0.1,
 // 1e+21, 1e-7, -0, NaN, Infinity or -Infinity.
 func AppendFloat64(dst []byte, f float64) []byte {
-	var c Cell
-	if c.setShort(f) {
-		return append(dst, c.Padded()[:c.size]...)
+	var text [32]byte
+	if size := putShort(&text, f); size > 0 {
+		return append(dst, text[:size]...)
 	}
 	return appendLong(dst, f)
 }

@@ -48,7 +48,7 @@ func TestDoublesMatchTheStandardLibrary(t *testing.T) {
 	}
 }
 
-func TestCellsAndWidthsMatchTheText(t *testing.T) {
+func TestColumnsAndWidthsMatchTheText(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	integers, doubles := array.NewInt64Builder(memory.DefaultAllocator), array.NewFloat64Builder(memory.DefaultAllocator)
 	integers.AppendValues([]int64{0, 1e8 - 1, 1e8, 1e16 - 1, 1e16, math.MinInt64, math.MaxInt64}, nil)
@@ -65,13 +65,13 @@ func TestCellsAndWidthsMatchTheText(t *testing.T) {
 		doubles.Append(float64(n) / math.Pow10(random.IntN(14)))
 	}
 	for _, column := range []arrow.Array{integers.NewArray(), doubles.NewArray()} {
-		cells, text := make([]Cell, column.Len()), Text(column)
-		Numbers(column)(cells, 0)
+		lines, text := make([][]byte, column.Len()), Text(column)
+		Numbers(column)(lines, &Lead{Text: [16]byte{';', '?'}, Size: 1}, 0)
 		widths := make([]int64, column.Len())
 		require.True(t, AddWidths(widths, column))
-		for row := range cells {
+		for row := range lines {
 			require.Len(t, text(nil, row), int(widths[row]))
-			require.Equal(t, string(text(nil, row)), string(cells[row].Padded()[:cells[row].Len()]))
+			require.Equal(t, ";"+string(text(nil, row)), string(lines[row]))
 			if doubles, ok := column.(*array.Float64); ok {
 				checkDouble(t, doubles.Value(row))
 			}
