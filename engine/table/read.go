@@ -14,10 +14,13 @@ var errFilesDeleted = fault.New(fault.ErrStale, "the table is being cleaned fast
 
 // read makes one try at the state that follows previous. Its requests overlap where
 // they can, since on a remote lake each is a round trip.
-func (t *Table) read(ctx context.Context, previous *State, locked bool) (*State, error) {
+//
+// A hopeful try guesses where the timeline is, and lists it only once before it lists the
+// files. It fails unless the listing after those is the same.
+func (t *Table) read(ctx context.Context, previous *State, locked, hopeful bool) (*State, error) {
 	next := &State{Table: t}
 	listTimeline := func(ctx context.Context, layout timeline.Layout) (err error) {
-		next.Timeline, err = timeline.Load(ctx, t.store, layout, previous.Timeline, locked)
+		next.Timeline, err = timeline.Load(ctx, t.store, layout, previous.Timeline, locked || hopeful)
 		return err
 	}
 	err := t.overlap(ctx, func(ctx context.Context) (err error) {
@@ -29,8 +32,8 @@ func (t *Table) read(ctx context.Context, previous *State, locked bool) (*State,
 		if previous.Timeline != nil {
 			return listTimeline(ctx, previous.Timeline.Layout)
 		}
-		if t.store.Traits().LocalDir == "" && listTimeline(ctx, config.UsualLayout()) != nil {
-			next.Timeline = nil // It was a guess, and the properties may explain the failure.
+		if hopeful {
+			return listTimeline(ctx, config.UsualLayout())
 		}
 		return nil
 	})
@@ -48,7 +51,7 @@ func (t *Table) read(ctx context.Context, previous *State, locked bool) (*State,
 	}
 	var listed bool
 	if next.Files, listed, err = fileview.Build(ctx, t.store, next.Timeline, known); err == nil && listed {
-		err = parallel.All(ctx, next.checkListing, next.refuseSchemaHistory)
+		err = parallel.All(ctx, func(ctx context.Context) error { return next.checkListing(ctx, hopeful) }, next.refuseSchemaHistory)
 	}
 	if err != nil {
 		return nil, err
@@ -67,9 +70,9 @@ func (t *Table) overlap(ctx context.Context, requests ...func(context.Context) e
 }
 
 // checkListing fails if a clean began during the listing, and may have hidden files from it.
-func (s *State) checkListing(ctx context.Context) error {
+func (s *State) checkListing(ctx context.Context, hopeful bool) error {
 	after, err := timeline.Load(ctx, s.Table.store, s.Timeline.Layout, s.Timeline, true)
-	if err == nil && fileview.DeletedFiles(s.Timeline, after) {
+	if err == nil && (hopeful && after != s.Timeline || fileview.DeletedFiles(s.Timeline, after)) {
 		return errFilesDeleted
 	}
 	return err

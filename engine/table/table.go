@@ -110,13 +110,15 @@ func (t *Table) load(ctx context.Context, since time.Time, locked bool) (*State,
 	began := time.Now()
 	const attempts = 5
 	for attempt := 1; ; attempt++ {
-		state, err := t.read(ctx, previous, locked)
+		// A first look at a remote table hopes that no writer is at work.
+		hopeful := attempt == 1 && previous.Timeline == nil && t.store.Traits().LocalDir == ""
+		state, err := t.read(ctx, previous, locked, hopeful)
 		if err == nil {
 			t.last.Store(&loaded{state, began})
 			return state, nil
 		}
 		// Archival may take away a commit's file between the listing and the read.
-		if attempt < attempts && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, errFilesDeleted)) {
+		if attempt < attempts && (hopeful && !errors.Is(err, fault.ErrUnavailable) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, errFilesDeleted)) {
 			continue
 		}
 		if previous.Config != nil {

@@ -12,4 +12,4 @@ if ! cmp -s requirements.txt "$peers/requirements.txt"; then
 	cp requirements.txt "$peers"
 fi
 export PYTHONPATH=$peers:$PWD/..
-exec ../servers/run.sh --only=minio go test . -tags servers -run '^$' -bench . -benchtime 3x -timeout 1h "$@"
+exec ../servers/run.sh --only=minio go test . -tags servers -run '^$' -bench . -benchtime 7x -timeout 1h "$@"

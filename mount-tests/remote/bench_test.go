@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,29 +27,36 @@ var (
 	latency   = flag.Duration("latency", 20*time.Millisecond, "time added to each of the benchmark's requests")
 )
 
-// measure reports the median of the seconds that run returns, and its mean
-// requests of each kind. run takes the requests of its own preparation.
-func measure(b *testing.B, name string, run func(b *testing.B) (float64, []storagetest.Request)) {
+// side returns the seconds of one run and its requests, less those of its preparation.
+type side func(b *testing.B) (float64, []storagetest.Request)
+
+// measure reports each side's median seconds, and its mean requests of each kind. The
+// sides take turns, since the speed of a shared machine drifts.
+func measure(b *testing.B, name string, sides map[string]side) {
 	b.Run(name, func(b *testing.B) {
-		var times []float64
-		kinds := map[string]float64{}
+		times, kinds := map[string][]float64{}, map[string]float64{}
 		for b.Loop() {
-			seconds, requests := run(b)
-			times = append(times, seconds)
-			for _, request := range requests {
-				kinds[request.Kind]++
-				kinds["requests"]++
-				kinds["MB"] += float64(request.Bytes) / 1e6
+			for _, who := range slices.Sorted(maps.Keys(sides)) {
+				seconds, requests := sides[who](b)
+				times[who] = append(times[who], seconds)
+				for _, request := range requests {
+					kinds[who+"-"+request.Kind]++
+					kinds[who+"-requests"]++
+					kinds[who+"-MB"] += float64(request.Bytes) / 1e6
+				}
 			}
 		}
-		slices.Sort(times)
 		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(times[len(times)/2], "seconds")
+		for who, seconds := range times {
+			b.ReportMetric(slices.Sorted(slices.Values(seconds))[b.N/2], who+"-seconds")
+		}
 		for kind, total := range kinds {
-			b.ReportMetric(total/float64(len(times)), kind)
+			b.ReportMetric(total/float64(b.N), kind)
 		}
 	})
 }
+
+func ours(run side) map[string]side { return map[string]side{"hudifs": run} }
 
 func (h host) timed(do func()) (float64, []storagetest.Request) {
 	h.proxy.Take()
@@ -77,9 +85,9 @@ func BenchmarkWithLatency(b *testing.B) {
 		return h.timed(func() { requireSameSize(b, input, m.Sh(consumer+" <trips/@latest/data.csv")) })
 	}
 
-	measure(b, "first-read", func(b *testing.B) (float64, []storagetest.Request) { return read(b, distantHost(b)) })
+	firstReads := ours(func(b *testing.B) (float64, []storagetest.Request) { return read(b, distantHost(b)) })
 	for _, peer := range []string{"polars", "duckdb"} {
-		measure(b, "first-read-"+peer, func(b *testing.B) (float64, []storagetest.Request) {
+		firstReads[peer] = func(b *testing.B) (float64, []storagetest.Request) {
 			h := distantHost(b)
 			export := h.Command("bash", append([]string{"-o", "pipefail", "-c", peers + ` "$@" | ` + consumer, "bash", peer}, baseFiles(b, h)...)...)
 			var report bytes.Buffer
@@ -90,19 +98,20 @@ func BenchmarkWithLatency(b *testing.B) {
 			seconds, err := strconv.ParseFloat(strings.TrimSpace(report.String()), 64)
 			require.NoError(b, err)
 			return seconds, h.proxy.Take()
-		})
+		}
 	}
-	measure(b, "read-after-remount", func(b *testing.B) (float64, []storagetest.Request) {
+	measure(b, "first-read", firstReads)
+	measure(b, "read-after-remount", ours(func(b *testing.B) (float64, []storagetest.Request) {
 		h := distantHost(b)
 		read(b, h)
 		return read(b, h)
-	})
-	measure(b, "first-10-rows", func(b *testing.B) (float64, []storagetest.Request) {
+	}))
+	measure(b, "first-10-rows", ours(func(b *testing.B) (float64, []storagetest.Request) {
 		h := distantHost(b)
 		m := h.Mount()
 		defer m.Unmount()
 		return h.timed(func() { require.Equal(b, 11, strings.Count(m.Sh("head -n 11 trips/@latest/data.csv"), "\n")) })
-	})
+	}))
 
 	loader.Sh(fmt.Sprintf(`awk 'NR == 1 || NR %% %d == 0' "$WORK/trips.csv" | head -n 101 >"$WORK/100.csv"`, *benchRows/100-1))
 	updates, err := os.ReadFile(filepath.Join(loader.Work, "100.csv"))
@@ -113,7 +122,7 @@ func BenchmarkWithLatency(b *testing.B) {
 		return h.timed(func() { require.NoError(b, os.WriteFile(m.Path("trips/ingest/100.csv"), updates, 0o644)) })
 	}
 	update(b)
-	measure(b, "update-100-rows", update)
+	measure(b, "update-100-rows", ours(update))
 }
 
 func baseFiles(b *testing.B, h host) (urls []string) {

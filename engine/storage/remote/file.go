@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// longestTail bounds what a read of a file's end fetches before it.
-	longestTail = 4 << 20
+	// longestTail bounds what is fetched before a read of a file's footer.
+	longestTail = 2 << 20
 	// A read of longRead bytes is part of a scan, and is fetched in place. Fresh
 	// memory for its blocks would cost as much as receiving them.
 	longRead = 2 << 20
@@ -40,11 +40,7 @@ func (f *file) ReadAt(p []byte, offset int64) (int, error) {
 		return 0, io.EOF
 	}
 	end := min(offset+int64(len(p)), f.object.Size)
-	if end == f.object.Size {
-		// Parquet is read from its end: the footer's length, the footer, and then
-		// what that points to, each of which would be a round trip.
-		f.cache.want(f.object, (end-min(end/16, longestTail))/blockSize, blocksUpTo(end), loan{})
-	}
+	f.readBehind(offset, end)
 	var into loan
 	if end-offset >= longRead {
 		into = loan{p[:end-offset], offset}
@@ -70,6 +66,23 @@ func (f *file) ReadAt(p []byte, offset int64) (int, error) {
 		return n, io.EOF
 	}
 	return n, nil
+}
+
+// readBehind fetches before a read of the file's end, and before the one that follows.
+// Parquet is read so: its end, the start of its footer, and then what lies before that.
+// A Bloom filter between the two is mostly left where it is.
+func (f *file) readBehind(offset, end int64) {
+	size := f.object.Size
+	f.mu.Lock()
+	followsEnd := f.end == size
+	f.mu.Unlock()
+	behind := min(size/64, longestTail)
+	if end == size {
+		behind = min(size/16, blockSize)
+	} else if !followsEnd || offset < size-size/8 {
+		return
+	}
+	f.cache.want(f.object, max(offset-behind, 0)/blockSize, blocksUpTo(end), loan{})
 }
 
 // readAhead fetches past a read that goes on from earlier ones, the further the

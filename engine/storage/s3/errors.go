@@ -43,6 +43,9 @@ func (s store) request(ctx context.Context, verb, name string, send func(key *st
 	if err := storage.CheckNames(s.prefix, name); err != nil {
 		return err
 	}
+	if verb != "read" && verb != "stat" && verb != "list" {
+		defer s.listed.forget()
+	}
 	if err := s.link.Do(ctx, func() error { return send(&key) }); err != nil {
 		return &fs.PathError{Op: verb, Path: storage.Join(s.url, key), Err: s.explain(err)}
 	}

@@ -50,7 +50,9 @@ func (s store) listPage(ctx context.Context, dir string, delimiter *string, at c
 				return nil, nil, err
 			}
 		}
-		names[i] = strings.TrimPrefix(key, prefix)
+		if names[i] = strings.TrimPrefix(key, prefix); delimiter == nil && i < len(page.Contents) && page.Contents[i].ETag != nil {
+			s.listed.note(key, version{page.Contents[i].ETag, aws.ToInt64(page.Contents[i].Size)})
+		}
 	}
 	if aws.ToBool(page.IsTruncated) {
 		next = &cursor{token: page.NextContinuationToken}

@@ -22,6 +22,7 @@ type bucket struct {
 	client    *api.Client
 	link      *remote.Link
 	cache     *remote.Cache
+	listed    listed
 
 	probing sync.Mutex
 	trusted bool // the server has been seen to honour conditions
@@ -60,16 +61,22 @@ func (s store) Stat(ctx context.Context, name string) (storage.Info, error) {
 }
 
 func (s store) Open(ctx context.Context, name string) (storage.File, error) {
-	head, err := s.head(ctx, name)
-	if err != nil {
+	if err := storage.CheckNames(name); err != nil {
 		return nil, err
 	}
-	size := aws.ToInt64(head.ContentLength)
+	v, known := s.listed.find(storage.Join(s.prefix, name))
+	if !known {
+		head, err := s.head(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		v = version{head.ETag, aws.ToInt64(head.ContentLength)}
+	}
 	return s.cache.Open(remote.Object{
-		ID:   fmt.Sprintf("%s %s %d", storage.Join(s.URL(), name), aws.ToString(head.ETag), size),
-		Size: size,
+		ID:   fmt.Sprintf("%s %s %d", storage.Join(s.URL(), name), aws.ToString(v.etag), v.size),
+		Size: v.size,
 		Fetch: func(ctx context.Context, span *remote.Span) error {
-			return s.readRange(ctx, name, head.ETag, span)
+			return s.readRange(ctx, name, v.etag, span)
 		},
 	}), nil
 }
