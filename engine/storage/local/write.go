@@ -11,8 +11,6 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"hudifs/engine/parallel"
 	"hudifs/engine/storage"
 )
@@ -88,26 +86,6 @@ func (s store) Create(ctx context.Context, name string) (io.WriteCloser, error) 
 	}
 	return &writer{file: file}, nil
 }
-
-// writer has the kernel start on a large file while it is being written, which
-// leaves Sync little to wait for.
-type writer struct {
-	file             *os.File
-	written, started int64
-}
-
-func (w *writer) Write(p []byte) (int, error) {
-	const step = 1 << 20
-	n, err := w.file.Write(p)
-	if w.written += int64(n); w.written-w.started >= step {
-		// Only a hint: Sync reports any failure.
-		_ = unix.SyncFileRange(int(w.file.Fd()), w.started, w.written-w.started, unix.SYNC_FILE_RANGE_WRITE)
-		w.started = w.written
-	}
-	return n, err
-}
-
-func (w *writer) Close() error { return w.file.Close() }
 
 func (s store) Put(ctx context.Context, name string, data []byte) error {
 	return s.publish(ctx, name, data, func(root *os.Root, staged, name string) error {
