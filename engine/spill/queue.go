@@ -1,36 +1,5 @@
 package spill
 
-import "encoding/binary"
-
-// Record is a value with its place in the order: by Key, then by Tie.
-type Record struct {
-	Key   []byte
-	Tie   int64
-	Value []byte
-}
-
-func encode(dst []byte, r Record) []byte {
-	dst = append(binary.AppendUvarint(dst, uint64(len(r.Key))), r.Key...)
-	dst = binary.AppendVarint(dst, r.Tie)
-	return append(binary.AppendUvarint(dst, uint64(len(r.Value))), r.Value...)
-}
-
-func decodeKey(data []byte) (key, rest []byte) {
-	size, n := uint64(data[0]), 1
-	if size >= 0x80 {
-		size, n = binary.Uvarint(data)
-	}
-	return data[n : n+int(size)], data[n+int(size):]
-}
-
-func decode(data []byte) (r Record, rest []byte) {
-	r.Key, rest = decodeKey(data)
-	tie, n := binary.Varint(rest)
-	r.Tie = tie
-	r.Value, rest = decodeKey(rest[n:])
-	return r, rest
-}
-
 // Queue is a list of records. One goroutine fills and seals it, and then any may
 // read it, any number of times.
 type Queue struct {
@@ -85,7 +54,7 @@ func (q *Queue) Seal() error {
 
 // Each visits the records in order. A record is valid only during the call.
 func (q *Queue) Each(visit func(Record) error) error {
-	c := cursor{store: q.store, chunks: q.chunks}
+	c := cursor{chunks: q.chunks}
 	for {
 		if err := c.next(); err != nil || c.done {
 			return err
@@ -97,7 +66,6 @@ func (q *Queue) Each(visit func(Record) error) error {
 }
 
 type cursor struct {
-	store        *Store
 	chunks       []chunk
 	rest, buffer []byte
 	record       Record
@@ -109,7 +77,7 @@ func (c *cursor) next() (err error) {
 		if c.done = len(c.chunks) == 0; c.done {
 			return nil
 		}
-		if c.rest, err = c.store.get(c.chunks[0], &c.buffer); err != nil {
+		if c.rest, err = c.chunks[0].get(&c.buffer); err != nil {
 			return err
 		}
 		c.chunks = c.chunks[1:]

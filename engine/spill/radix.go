@@ -87,7 +87,7 @@ func (b *Buffer) sortFew(entries []entry, depth int) {
 func (b *Buffer) sortDeeper(entries []entry, depth int) {
 	longer := false
 	for i := range entries {
-		key, _ := decodeKey(b.data[entries[i].start:])
+		key := b.record(entries[i]).Key
 		entries[i].word, longer = rows.Prefix(key[min(depth, len(key)):]), longer || len(key) > depth
 	}
 	if longer && depth < deepest {

@@ -3,7 +3,6 @@ package spill
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"slices"
 	"sync"
 
@@ -56,7 +55,6 @@ func (s *Sorter) Fill(add func(*Buffer) error) error {
 
 // Add copies a record into the buffer.
 func (b *Buffer) Add(r Record) error {
-	const framing = 3 * binary.MaxVarintLen64
 	if size := len(r.Key) + len(r.Value) + framing; len(b.data)+size > cap(b.data) {
 		// A full buffer gives way to a larger one, so a small drop stays small and nothing is copied.
 		if err := b.flush(); err != nil {

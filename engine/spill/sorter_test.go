@@ -27,6 +27,9 @@ func TestSorterAgreesWithSortingInMemory(t *testing.T) {
 				require.NoError(t, sorter.Fill(func(buffer *Buffer) error {
 					for range random.IntN(6000) {
 						record := Record{key(random), random.Int64(), bytes.Repeat([]byte{'v'}, 1+random.IntN(200))}
+						if random.IntN(2) == 0 {
+							record.Value = slices.Insert(record.Value, random.IntN(len(record.Value)+1), record.Key...)
+						}
 						want = append(want, record)
 						require.NoError(t, buffer.Add(record))
 					}
@@ -36,7 +39,7 @@ func TestSorterAgreesWithSortingInMemory(t *testing.T) {
 			ranges, err := sorter.Finish(t.Context(), 3)
 			require.NoError(t, err)
 			require.Len(t, ranges, 3)
-			require.Positive(t, store.fileSize.Load(), "the test must reach the disk")
+			require.NotEmpty(t, store.idle, "the test must reach the disk")
 			for _, keys := range ranges {
 				first := len(got)
 				require.NoError(t, keys.Each(func(r Record) error {

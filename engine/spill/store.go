@@ -3,48 +3,75 @@ package spill
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"sync"
 	"sync/atomic"
 )
 
-// Store keeps chunks of records: in memory up to a budget, and beyond it in one
-// temporary file that has no name. It is safe for concurrent use.
+// Store keeps chunks of records: in memory up to a budget, and beyond it in temporary
+// files that have no name. It is safe for concurrent use.
 type Store struct {
+	dir        string
 	memoryLeft atomic.Int64
-	fileSize   atomic.Int64
 	openQueues atomic.Int64
-	closed     atomic.Bool
-	file       func() (*os.File, error)
+
+	mu sync.Mutex
+	// idle holds the files that are not being written. Writes to one file would take turns.
+	idle []*tempFile
+}
+
+type tempFile struct {
+	*os.File
+	size int64
 }
 
 // NewStore returns a store that spills into dir.
 func NewStore(dir string, memoryBytes int64) *Store {
-	s := &Store{file: sync.OnceValues(func() (*os.File, error) {
-		file, err := os.CreateTemp(dir, "spill-")
-		if err != nil {
-			return nil, err
-		}
-		return file, os.Remove(file.Name())
-	})}
+	s := &Store{dir: dir}
 	s.memoryLeft.Store(memoryBytes)
 	return s
 }
 
-// Close frees the file, without waiting for the kernel to give up its pages.
-func (s *Store) Close() {
-	if s.fileSize.Load() == 0 || s.closed.Swap(true) {
-		return
+func (s *Store) borrowFile() (*tempFile, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if last := len(s.idle) - 1; last >= 0 {
+		file := s.idle[last]
+		s.idle = s.idle[:last]
+		return file, nil
 	}
-	if file, err := s.file(); err == nil {
+	file, err := os.CreateTemp(s.dir, "spill-")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Remove(file.Name()); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &tempFile{File: file}, nil
+}
+
+func (s *Store) returnFile(file *tempFile) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.idle = append(s.idle, file)
+}
+
+// Close frees the files, without waiting for the kernel to give up their pages.
+func (s *Store) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, file := range s.idle {
 		go file.Close() // Its content is no longer wanted.
 	}
+	s.idle = nil
 }
 
 type chunk struct {
 	firstKey []byte
-	// data is nil if the chunk is in the file.
+	// data is nil if the chunk is in a file.
 	data         []byte
+	file         *os.File
 	offset, size int64
 }
 
@@ -55,25 +82,24 @@ func (s *Store) put(data []byte) (chunk, error) {
 		c.data = bytes.Clone(data)
 		return c, nil
 	}
-	c.offset = s.fileSize.Add(c.size) - c.size
-	file, err := s.file()
-	if err == nil {
-		_, err = file.WriteAt(data, c.offset)
+	file, err := s.borrowFile()
+	if err != nil {
+		return c, err
 	}
+	defer s.returnFile(file)
+	c.file, c.offset, file.size = file.File, file.size, file.size+c.size
+	_, err = file.WriteAt(data, c.offset)
 	return c, err
 }
 
 // get returns a chunk's bytes, using buffer if they have to be read.
-func (s *Store) get(c chunk, buffer *[]byte) ([]byte, error) {
+func (c chunk) get(buffer *[]byte) ([]byte, error) {
 	if c.data != nil {
 		return c.data, nil
 	}
 	if int64(cap(*buffer)) < c.size {
 		*buffer = make([]byte, c.size+c.size/8)
 	}
-	file, err := s.file()
-	if err == nil {
-		_, err = file.ReadAt((*buffer)[:c.size], c.offset)
-	}
+	_, err := c.file.ReadAt((*buffer)[:c.size], c.offset)
 	return (*buffer)[:c.size], err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"hudifs/engine/rows"
 	"hudifs/writeback/intake/grid"
 	"hudifs/writeback/intake/notation"
 )
@@ -163,8 +164,6 @@ func (o *output) finish(children []arrow.ArrayData, content ...[]byte) arrow.Arr
 
 func resized[T any](slice []T, n int) []T { return slices.Grow(slice[:0], n)[:n] }
 
-const shortText = 48
-
 // textNode takes any cell as it is spelled.
 type textNode struct {
 	output
@@ -184,16 +183,10 @@ func (n *textNode) convert(j *job, cells []grid.Cell, seen *Profile) arrow.Array
 		}
 		offsets[row+1] = size
 	}
-	text, bytes := j.text, resized(n.bytes, int(size)+shortText)
+	text, bytes := j.text, resized(n.bytes, int(size)+rows.Slack)
 	for row, cell := range cells {
 		at, start := offsets[row], int(cell.Start)
-		if length := int(offsets[row+1] - at); length <= shortText && start+shortText <= len(text) {
-			// Moving a fixed size needs no call, and the next cell overwrites the excess.
-			block := [shortText]byte(text[start:])
-			*(*[shortText]byte)(bytes[at:]) = block
-		} else {
-			copy(bytes[at:], text[start:start+length])
-		}
+		rows.AppendStart(bytes[at:at], text[start:], int(offsets[row+1]-at))
 	}
 	if n.offsets, n.bytes = offsets, bytes; j.Guessed {
 		seen.Observe(text, cells, true)

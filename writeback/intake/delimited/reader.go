@@ -82,6 +82,7 @@ func (r *reader) parse(chunk textfile.Chunk, g *grid.Grid, full func() error) er
 	g.Scratch = s.stops
 	for !s.done() {
 		g.Reset(r.names)
+		g.Reserve(int(chunk.Lines))
 		for !s.done() && !g.Full() {
 			line := s.line
 			s.next()

@@ -4,6 +4,7 @@ package grid
 
 import (
 	"context"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -69,7 +70,8 @@ type Grid struct {
 	// Problems are those of rows that were left out.
 	Problems []Problem
 	// Scratch is the reader's own.
-	Scratch []byte
+	Scratch  []byte
+	reserved []Cell
 }
 
 // Reset empties the grid of rows and gives it these columns.
@@ -90,6 +92,19 @@ func (g *Grid) AddColumn(name string) {
 	g.Columns = append(g.Columns, Column{Name: name, Cells: cells})
 }
 
+// Reserve gives empty columns room for about so many rows. It staggers them in memory:
+// columns that each start on a page would evict each other from the processor's cache.
+func (g *Grid) Reserve(rows int) {
+	const stagger = 16
+	stride := min(rows, mostRows, MostCells/max(len(g.Columns), 1))/(2*stagger)*(2*stagger) + 3*stagger
+	g.reserved = slices.Grow(g.reserved[:0], stride*len(g.Columns))
+	// AddColumn must not find the places that a wider file had.
+	clear(g.Columns[len(g.Columns):cap(g.Columns)])
+	for i := range g.Columns {
+		g.Columns[i].Cells = g.reserved[i*stride : i*stride : (i+1)*stride]
+	}
+}
+
 // Seal gives the columns the grid's text, once its rows are all in.
 func (g *Grid) Seal() {
 	for i := range g.Columns {
@@ -100,10 +115,12 @@ func (g *Grid) Seal() {
 // MostCells is the size at which a grid is full.
 const MostCells = 1 << 19
 
+const mostRows = 8192
+
 // Full reports whether the grid should be handed over. Short rows under a wide
 // header would otherwise take far more memory than their text.
 func (g *Grid) Full() bool {
-	return len(g.Lines) >= 8192 || len(g.Lines)*len(g.Columns) >= MostCells || len(g.Problems) >= MaxProblems
+	return len(g.Lines) >= mostRows || len(g.Lines)*len(g.Columns) >= MostCells || len(g.Problems) >= MaxProblems
 }
 
 // Piece parses a part of a file into the grid given to Next, and calls full each

@@ -19,8 +19,8 @@ const Slack = 64
 // Chunk is a run of whole records.
 type Chunk struct {
 	Text []byte
-	// Line is that of the first byte.
-	Line int64
+	// Line is that of the first byte, and Lines counts the line ends.
+	Line, Lines int64
 	// Last is set at the end of the file, where a record may be unfinished.
 	Last bool
 
@@ -72,8 +72,8 @@ func (f *File) Next(buffer []byte, cut func(text []byte) int) (Chunk, error) {
 		}
 		if end > 0 {
 			f.pending = append(f.pending[:0], text[end:]...)
-			chunk := Chunk{Text: slices.Grow(text[:end], Slack), Line: f.line, Last: f.ended, file: f}
-			f.line += CountLines(chunk.Text)
+			chunk := Chunk{Text: slices.Grow(text[:end], Slack), Line: f.line, Lines: CountLines(text[:end]), Last: f.ended, file: f}
+			f.line += chunk.Lines
 			return chunk, nil
 		}
 		if len(text) > grid.MaxRowBytes {
