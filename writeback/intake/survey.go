@@ -17,6 +17,9 @@ import (
 const (
 	bytesPerSampleGrid = 64 << 20
 	mostSampleGrids    = 16
+	// seldomLast is a grid's text from which on it is not worth parsing another, only to
+	// learn whether the sample was the whole file.
+	seldomLast = 448 << 10
 )
 
 // survey profiles the start of each file, or all of it.
@@ -70,6 +73,9 @@ func (d *drop) surveyPart(ctx context.Context, p *part) error {
 		d.mu.Unlock()
 		if size > grid.MaxColumns {
 			return grid.TooWide(g.Lines[0])
+		}
+		if !d.thorough && grids.Load() >= sample && len(g.Text) >= seldomLast {
+			return errEnough
 		}
 		return d.stopIfSaturated(p, g)
 	})
