@@ -2,7 +2,9 @@ package snapshot
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"os"
 	"runtime/debug"
 	"slices"
 
@@ -20,7 +22,12 @@ import (
 // a new version of a compression library changes them.
 var build = func() cache.Key {
 	info, _ := debug.ReadBuildInfo() // Every module build has it.
-	return cache.Key{}.With(info.String(), rowtext.Version)
+	key := cache.Key{}.With(info.String(), rowtext.Version)
+	// A build outside a checkout does not say which source it is of.
+	if program, err := os.Stat("/proc/self/exe"); err == nil {
+		key = key.With(fmt.Sprint(program.Size(), program.ModTime().UnixNano()))
+	}
+	return key
 }()
 
 // rendering is how one file's rows become bytes.

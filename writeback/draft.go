@@ -146,6 +146,10 @@ func (d *draft) truncate(size int64, cut func(size int64) error) error {
 	})
 }
 
+func (d *draft) truncateByName(size int64) error {
+	return d.truncate(size, func(size int64) error { return os.Truncate(d.data, size) })
+}
+
 // endAppending and wantsHeadStart are called with the draft's mutex held.
 func (d *draft) endAppending() {
 	d.appended = notAppended

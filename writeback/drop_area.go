@@ -112,7 +112,7 @@ func (a dropArea) Open(ctx context.Context, name string, flags int, created Info
 		if d.open && flags&Join == 0 {
 			return nil, syscall.EBUSY
 		}
-		if err := d.truncate(0, func(size int64) error { return os.Truncate(d.data, size) }); err != nil {
+		if err := d.truncateByName(0); err != nil {
 			return nil, err
 		}
 	}
@@ -233,7 +233,13 @@ func (a dropArea) changeStaged(name string, change Change) (found bool, err erro
 	}
 	defer a.mu.Unlock()
 	if d := a.drafts[name]; d != nil {
+		if change.Size != nil {
+			if err := d.truncateByName(*change.Size); err != nil {
+				return true, err
+			}
+		}
 		change.applyTo(&d.info)
+		change.Size = nil
 		return true, change.applyToFile(d.data)
 	}
 	if folder := a.folders[name]; folder != nil {

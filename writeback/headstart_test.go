@@ -42,6 +42,9 @@ func TestAHeadStartChangesNoOutcome(t *testing.T) {
 		"cut short": {inserted: 1, meddle: func(t *testing.T, _ *Inbox, w *Writer) {
 			require.NoError(t, w.Truncate(int64(len("id,n,note\n10000,1,x"))))
 		}},
+		"cut short by name": {inserted: 1, meddle: func(t *testing.T, i *Inbox, _ *Writer) {
+			require.NoError(t, i.Area(someone, name).Change(t.Context(), name, Change{Size: new(int64(len("id,n,note\n10000,1,x")))}))
+		}},
 		"renamed to another format": {problem: "JSON", meddle: func(t *testing.T, i *Inbox, _ *Writer) {
 			require.NoError(t, i.Rename(t.Context(), someone, name, "ingest/a.jsonl"))
 		}},
@@ -73,11 +76,20 @@ func TestAHeadStartChangesNoOutcome(t *testing.T) {
 	}
 }
 
+func TestARemovedDraftGivesUpItsHeadStart(t *testing.T) {
+	i := openInbox(t, newOptions(t, nil))
+	w := writeFile(t, i, "ingest/a.csv", largeFile())
+	require.True(t, i.spool.parsingAhead.Load())
+	require.NoError(t, i.Area(someone, "ingest/a.csv").Remove(t.Context(), "ingest/a.csv"))
+	require.Eventually(t, func() bool { return !i.spool.parsingAhead.Load() }, time.Minute, time.Millisecond)
+	require.NoError(t, w.Close())
+}
+
 func TestOneDraftAtATimeHasAHeadStart(t *testing.T) {
 	i, content := openInbox(t, newOptions(t, nil)), largeFile()
 	first, second := writeFile(t, i, "ingest/a.csv", content), writeFile(t, i, "ingest/b.csv", content)
 	require.Nil(t, second.draft.ahead)
-	require.NoError(t, i.Area(someone, "ingest/a.csv").Remove(t.Context(), "ingest/a.csv"))
+	require.NoError(t, i.Rename(t.Context(), someone, "ingest/a.csv", "ingest/a.csv.tmp"))
 	require.Eventually(t, func() bool { return !i.spool.parsingAhead.Load() }, time.Minute, time.Millisecond)
 	_, err := second.WriteAt([]byte("\n"), int64(len(content)))
 	require.NoError(t, err)

@@ -110,6 +110,7 @@ func (a dropArea) isOccupiedLocked(folder string) bool {
 func (a dropArea) moveLocked(drafts []*draft, folders map[string]*stagedFolder, from, to string) {
 	for _, d := range drafts {
 		delete(a.drafts, d.name)
+		d.ahead.abandon()
 	}
 	for _, d := range drafts {
 		d.name, d.idleSince = to+strings.TrimPrefix(d.name, from), time.Now()

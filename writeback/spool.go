@@ -33,7 +33,8 @@ type Spool struct {
 	folder  *claimedFolder
 	// stopping refuses new drops.
 	stopping atomic.Bool
-	// largeDrop is held while one is applied, which bounds the mount's memory.
+	// largeDrop is held while one is applied. With one head start beside it, that bounds
+	// the mount's memory.
 	largeDrop sync.Mutex
 	// parsingAhead is set while a draft has a head start.
 	parsingAhead atomic.Bool

@@ -10,9 +10,9 @@ import (
 	"os/signal"
 	"syscall"
 
-	"hudifs/engine/parallel"
-
 	"github.com/spf13/cobra"
+
+	"hudifs/engine/parallel"
 )
 
 const (

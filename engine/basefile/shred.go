@@ -79,7 +79,8 @@ func pageEnd(from, to, rows int) int {
 func (s *shredder) add(from, to int) error {
 	first := s.writers[0]
 	asStored := s.element != nil && s.valid == nil && s.kind != arrow.BOOL && s.kind != arrow.DECIMAL128 && s.kind != arrow.NULL
-	for end := 0; from < to; from = end {
+	var end int
+	for ; from < to; from = end {
 		if end = pageEnd(from, to, first.pageRows()); asStored && first.rows == 0 && end-from >= first.pageRows()/2 {
 			s.addLevels(end-from, s.def, 0)
 			first.rows = end - from

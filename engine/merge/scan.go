@@ -90,7 +90,8 @@ type Woven struct {
 
 var gatherers = sync.Pool{New: func() any { return new(rows.Gatherer) }}
 
-// Batch returns the rows as one batch, which is valid as long as the sources are.
+// Batch returns the rows as one batch, which is valid until the next call, and only
+// while w is being emitted.
 func (w Woven) Batch() (arrow.RecordBatch, error) {
 	first := w.Sources[w.Runs[0].Source]
 	if len(w.Runs) == 1 && rows.Count(w.Runs) == int(first.NumRows()) {

@@ -2,6 +2,8 @@ package table
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"sync"
 
 	"hudifs/engine/fileview"
@@ -55,7 +57,11 @@ func (f *lazyFile) ReadAt(p []byte, offset int64) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return file.ReadAt(p, offset)
+	n, err := file.ReadAt(p, offset)
+	if errors.Is(err, fs.ErrNotExist) { // A remote file can go while it is open.
+		err = f.table.describe(context.Background(), f.source, err)
+	}
+	return n, err
 }
 
 func (f *lazyFile) Size() int64 {

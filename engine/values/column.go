@@ -15,15 +15,15 @@ type Lead struct {
 	Size int
 }
 
-// Reach is the room that Lead.Open makes.
-const Reach = 96
+// reach is the room that Lead.Open makes.
+const reach = 96
 
 // Open puts the lead after the end of a line, and returns the room that it starts.
-func (l *Lead) Open(line *[]byte) *[Reach]byte {
-	if cap(*line)-len(*line) < Reach {
-		*line = slices.Grow(*line, Reach)
+func (l *Lead) Open(line *[]byte) *[reach]byte {
+	if cap(*line)-len(*line) < reach {
+		*line = slices.Grow(*line, reach)
 	}
-	room := (*[Reach]byte)((*line)[len(*line):cap(*line)])
+	room := (*[reach]byte)((*line)[len(*line):cap(*line)])
 	*(*[16]byte)(room[:]) = l.Text
 	return room
 }

@@ -97,7 +97,7 @@ func (s *stamper) release() {
 func (s *stamper) waiting() int { return max(len(s.keys.ends)-1, 0) }
 
 // batch takes the rows that wait, of which there is at least one. It is valid until
-// the next row is added.
+// release, or until the next row is added.
 func (s *stamper) batch() (arrow.RecordBatch, error) {
 	if err := s.decode(); err != nil {
 		return nil, err

@@ -34,7 +34,12 @@ func extensions(name string) (format, compression string) {
 // MayReadEarly reports whether a file can be parsed before its size and end are known.
 func MayReadEarly(name string) bool {
 	format, compression := extensions(name)
-	return compression == "" && slices.Contains([]string{"", ".csv", ".txt", ".tsv", ".jsonl", ".ndjson", ".json"}, format)
+	return compression == "" && textFormats[format] != ""
+}
+
+// textFormats gives the usual extension of each that is text.
+var textFormats = map[string]string{
+	"": ".csv", ".csv": ".csv", ".txt": ".csv", ".tsv": ".tsv", ".jsonl": ".json", ".ndjson": ".json", ".json": ".json",
 }
 
 // isExportMarker is true of the files that Spark, Dask and pyarrow put beside an
@@ -46,12 +51,12 @@ func isExportMarker(file File) bool {
 func openerOf(ctx context.Context, file File, table grid.Table) (opener, error) {
 	format, compression := extensions(file.Name)
 	text := textfile.Source{Path: file.Path, Await: file.Await, Compression: compression}
-	switch format {
-	case "", ".csv", ".txt":
+	switch textFormats[format] {
+	case ".csv":
 		return delimited.CSVOpener(file.Name, text, table), nil
 	case ".tsv":
 		return delimited.TSVOpener(ctx, file.Name, text, table)
-	case ".jsonl", ".ndjson", ".json":
+	case ".json":
 		return func() (grid.Reader, error) { return jsontext.Open(text) }, nil
 	}
 	switch format + compression {

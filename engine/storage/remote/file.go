@@ -77,9 +77,12 @@ func (f *file) readBehind(offset, end int64) {
 	followsEnd := f.end == size
 	f.mu.Unlock()
 	behind := min(size/64, longestTail)
-	if end == size {
+	switch {
+	case end-offset >= longRead:
+		return
+	case end == size:
 		behind = min(size/16, blockSize)
-	} else if !followsEnd || offset < size-size/8 {
+	case !followsEnd || offset < size-size/8:
 		return
 	}
 	f.cache.want(f.object, max(offset-behind, 0)/blockSize, blocksUpTo(end), loan{})
