@@ -110,27 +110,29 @@ class Runner:
     timings: dict[Side, tuple[float, int]] = field(default_factory=dict)
 
     def run(self, case: Case, budget: float) -> Result:
-        seconds, peak_bytes = self._measure(case.ours, budget)
-        peers = {
-            name: self._measure(peer, budget)[0] * case.peer_factor
-            for name, peer in case.peers.items()
-            if self.with_peers
-        }
-        return Result(case.work, seconds, peak_bytes, peers, case.floor, case.goal)
+        peers = case.peers if self.with_peers else {}
+        self._measure([case.ours, *peers.values()], budget)
+        seconds, peak_bytes = self.timings[case.ours]
+        peer_seconds = {name: self.timings[peer][0] * case.peer_factor for name, peer in peers.items()}
+        return Result(case.work, seconds, peak_bytes, peer_seconds, case.floor, case.goal)
 
-    def _measure(self, measured: Side, budget: float) -> tuple[float, int]:
-        """The median time and the peak memory, over as many runs as start within the budget."""
-        if measured not in self.timings:
-            trials: list[Trial] = []
-            while len(trials) < self.repeat and sum(t.seconds for t in trials) < budget:
-                with tempfile.TemporaryDirectory(dir=self.workspace.root, prefix="trial-") as scratch:
-                    trial = Trial(self.workspace, measured.data, Path(scratch), self.check and not trials)
-                    # No side pays for writing back what the one before left.
-                    os.sync()
-                    measured.run(trial, *measured.arguments)
-                trials.append(trial)
-            self.timings[measured] = (
-                statistics.median(t.seconds for t in trials),
-                max(t.peak_bytes for t in trials),
-            )
-        return self.timings[measured]
+    def _measure(self, sides: list[Side], budget: float) -> None:
+        """Notes each side's median time and peak memory, over as many runs as start within the budget.
+
+        The sides take turns, since the speed of a shared machine drifts.
+        """
+        runs: dict[Side, list[Trial]] = {measured: [] for measured in sides if measured not in self.timings}
+        for _ in range(self.repeat):
+            for measured, trials in runs.items():
+                if sum(t.seconds for t in trials) < budget:
+                    trials.append(self._try(measured, self.check and not trials))
+        for measured, trials in runs.items():
+            self.timings[measured] = statistics.median(t.seconds for t in trials), max(t.peak_bytes for t in trials)
+
+    def _try(self, measured: Side, checking: bool) -> Trial:
+        with tempfile.TemporaryDirectory(dir=self.workspace.root, prefix="trial-") as scratch:
+            trial = Trial(self.workspace, measured.data, Path(scratch), checking)
+            # No side pays for writing back what the one before left.
+            os.sync()
+            measured.run(trial, *measured.arguments)
+        return trial
