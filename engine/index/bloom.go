@@ -71,12 +71,11 @@ func inBase(ctx context.Context, query Query, places []int32, base *basefile.Rea
 		to, _ := find(greatest + "\x00")
 		places = places[from:to]
 	}
-	if len(places) == 0 {
-		return nil, nil
-	}
 	// Reading a stored key and finding it among ours costs about so many filter tests.
 	const scanCost = 6
 	if int64(len(places)) <= scanCost*base.Rows() {
+		// Even with no key in its range: a mount's first drop then loads every filter,
+		// instead of each later one waiting for a few.
 		filter, err := base.KeyFilter()
 		if err != nil {
 			return nil, err
