@@ -71,9 +71,6 @@ func spellIntegers[T int32 | int64](lines [][]byte, lead *Lead, numbers []T) {
 	}
 }
 
-// lastDigits spells n < 1e8 in so many digits, at the start of a word.
-func lastDigits(n, count uint64) uint64 { return (spread(n) | eightZeros) >> ((8 - count) * 8 % 64) }
-
 func allFinite(numbers []float64) bool {
 	for _, f := range numbers {
 		if !finite(f) {

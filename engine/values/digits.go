@@ -2,7 +2,6 @@ package values
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"slices"
 	"unsafe"
 )
@@ -30,6 +29,9 @@ func spread(n uint64) uint64 {
 	high, low := halves(n)
 	return uint64(fours[high]) | uint64(fours[low])<<32
 }
+
+// lastDigits spells n < 1e8 in so many digits, at the start of a word.
+func lastDigits(n, count uint64) uint64 { return (spread(n) | eightZeros) >> ((8 - count) * 8 % 64) }
 
 // notDigits has the top bit set in the first byte that is not a digit, and in
 // none before it.
@@ -68,10 +70,8 @@ func appendUint(dst []byte, n uint64) []byte {
 	if n >= 1e8 {
 		return appendEight(appendUint(dst, n/1e8), n%1e8)
 	}
-	digits := spread(n)
-	padding := bits.TrailingZeros64(digits|1<<56) / 8
-	dst = binary.LittleEndian.AppendUint64(dst, (digits|eightZeros)>>(padding*8))
-	return dst[:len(dst)-padding]
+	count := countDigits(n)
+	return binary.LittleEndian.AppendUint64(dst, lastDigits(n, count))[:len(dst)+int(count)]
 }
 
 // AppendInt appends n in decimal.
