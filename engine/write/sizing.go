@@ -87,7 +87,8 @@ func splitByRange(whole *target) []*target {
 // They cannot go to its log, where Spark's indexes would not find them.
 func (a *attempt) groupToFill(ctx context.Context, partition string, bytes int64) (best fileview.GroupID, found bool, err error) {
 	most := a.properties.Int(config.MaxFileSize)
-	var least, small int64
+	var least int64
+	var sizes []int64
 	for _, slice := range a.snapshot.Slices(partition) {
 		size, err := a.sizeOf(ctx, slice)
 		if err != nil {
@@ -96,15 +97,27 @@ func (a *attempt) groupToFill(ctx context.Context, partition string, bytes int64
 		if size+bytes > most || a.plans.Clustering[slice.GroupID] != "" {
 			continue
 		}
-		if small++; small == 1 || size < least {
+		if len(sizes) == 0 || size < least {
 			best, least = slice.GroupID, size
 		}
+		sizes = append(sizes, size)
 	}
-	limit := max(tinyGroup, perSmallGroup*small, 4*bytes)
+	limit := max(tinyGroup, perSmallGroup*countSmall(sizes), 4*bytes)
 	if a.properties.Has(config.SmallFileLimit) {
 		limit = a.properties.Int(config.SmallFileLimit)
 	}
-	return best, small > 0 && least < limit, nil
+	return best, len(sizes) > 0 && least < limit, nil
+}
+
+// countSmall leaves out the groups that are far above the limit that all would give. Else
+// the many files of a large load would make each small drop rewrite megabytes.
+func countSmall(sizes []int64) (small int64) {
+	for _, size := range sizes {
+		if size < 2*max(tinyGroup, perSmallGroup*int64(len(sizes))) {
+			small++
+		}
+	}
+	return small
 }
 
 func (a *attempt) sizeOf(ctx context.Context, slice fileview.Slice) (size int64, err error) {
