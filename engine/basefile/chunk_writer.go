@@ -148,8 +148,9 @@ func (w *chunkWriter) appendValues(values *vector) (format.Encoding, error) {
 	if !w.plain && count > 0 {
 		limit := maxDictionaryValues
 		if w.indexedPages == 0 {
-			// If a tenth of a page repeats, most of a chunk does.
-			limit = min(limit, count*9/10)
+			// If a fifth of a page repeats, nearly all of a chunk does. A dictionary for
+			// rarer repeats outgrows the processor's cache, and costs more than Snappy.
+			limit = min(limit, count*4/5)
 		}
 		w.indices = resize(w.indices, count)
 		if w.plain = !w.dictionary.encode(w.indices, values, limit); !w.plain {
