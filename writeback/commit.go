@@ -113,6 +113,7 @@ func (i *Inbox) finish(j job, result write.Result, failure error, started time.T
 	}
 	warn("write a receipt", i.outcomes(j.User).putReceipt(j.Name, receipt))
 	if keepErr == nil {
+		i.spool.holdLargeFiles(j)
 		i.spool.removeFiles(j)
 	} else if j.Promised {
 		j.Promised = false

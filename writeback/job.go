@@ -7,6 +7,7 @@ import (
 	"os"
 	"uuid"
 
+	"hudifs/engine/spill"
 	"hudifs/engine/storage"
 )
 
@@ -95,5 +96,17 @@ func (s *Spool) removeFiles(j job) {
 	}
 	for _, path := range paths {
 		warn("remove a spooled file", storage.UnlessMissing(os.Remove(path)))
+	}
+}
+
+// holdLargeFiles spares removeFiles the wait for their space to be freed.
+func (s *Spool) holdLargeFiles(j job) {
+	for _, file := range j.Files {
+		if s.describe(file).Size < largeDropBytes {
+			continue
+		}
+		if held, err := os.Open(s.dataPath(file.ID)); err == nil {
+			spill.CloseSoon(held)
+		}
 	}
 }

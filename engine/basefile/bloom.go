@@ -11,9 +11,9 @@ import (
 
 const (
 	// Fewer hashes than the best for this many bits, because hashing is what a
-	// filter costs. About one absent key in 4,000 passes.
+	// filter costs. About one absent key in 1,800 passes.
 	defaultBitsPerKey = 24
-	defaultHashes     = 5
+	defaultHashes     = 4
 
 	bloomHeadSize   = 13
 	dynamicHeadSize = bloomHeadSize + 12

@@ -70,6 +70,8 @@ type cursor struct {
 	rest, buffer []byte
 	record       Record
 	done         bool
+	// announced counts the first of chunks that the kernel has been told of.
+	announced int
 }
 
 func (c *cursor) next() (err error) {
@@ -77,10 +79,16 @@ func (c *cursor) next() (err error) {
 		if c.done = len(c.chunks) == 0; c.done {
 			return nil
 		}
+		// Announcements run from one to two strides ahead.
+		if stride := min(len(c.chunks), 16); c.announced <= stride {
+			next := c.chunks[c.announced:min(c.announced+stride, len(c.chunks))]
+			announce(next)
+			c.announced += len(next)
+		}
 		if c.rest, err = c.chunks[0].get(&c.buffer); err != nil {
 			return err
 		}
-		c.chunks = c.chunks[1:]
+		c.chunks, c.announced = c.chunks[1:], c.announced-1
 	}
 	c.record, c.rest = decode(c.rest)
 	return nil

@@ -7,6 +7,9 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Store keeps chunks of records: in memory up to a budget, and beyond it in temporary
@@ -58,13 +61,28 @@ func (s *Store) returnFile(file *tempFile) {
 }
 
 // Close frees the files, without waiting for the kernel to give up their pages.
-func (s *Store) Close() {
+func (s *Store) Close() { s.close(0) }
+
+// CloseSoon is Close for when the room is not needed at once. See [CloseSoon].
+func (s *Store) CloseSoon() { s.close(soon) }
+
+func (s *Store) close(delay time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, file := range s.idle {
-		go file.Close() // Its content is no longer wanted.
+		closeAfter(delay, file.File)
 	}
 	s.idle = nil
+}
+
+const soon = time.Second
+
+// CloseSoon closes a file that has no name, after a moment. Freeing gigabytes can keep a
+// disk busy for seconds, and the few small writes that end a drop would wait behind that.
+func CloseSoon(file *os.File) { closeAfter(soon, file) }
+
+func closeAfter(delay time.Duration, file *os.File) {
+	time.AfterFunc(delay, func() { _ = file.Close() }) // Its content is no longer wanted.
 }
 
 type chunk struct {
@@ -102,4 +120,18 @@ func (c chunk) get(buffer *[]byte) ([]byte, error) {
 	}
 	_, err := c.file.ReadAt((*buffer)[:c.size], c.offset)
 	return (*buffer)[:c.size], err
+}
+
+// announce has the kernel read chunks that have left its cache. Its own guesses fail, since
+// a merge reads from hundreds of places in a file, and it would wait for each chunk in turn.
+func announce(chunks []chunk) {
+	for len(chunks) > 0 {
+		first, size := chunks[0], int64(0)
+		for ; len(chunks) > 0 && chunks[0].file == first.file && (first.file == nil || chunks[0].offset == first.offset+size); chunks = chunks[1:] {
+			size += chunks[0].size
+		}
+		if first.file != nil {
+			_ = unix.Fadvise(int(first.file.Fd()), first.offset, size, unix.FADV_WILLNEED) // It is only a hint.
+		}
+	}
 }

@@ -93,6 +93,10 @@ func newAttempt(ctx context.Context, s *staged, snapshot *table.Snapshot, x *txn
 
 // close is given the table after the commit, or nil if there was none.
 func (a *attempt) close(ctx context.Context, committed *table.State) {
+	if committed != nil {
+		a.queues.CloseSoon()
+		a.store.CloseSoon()
+	}
 	a.queues.Close()
 	if err := a.index.Close(ctx, committed); err != nil {
 		slog.Warn("the index will catch up at the next write", "table", a.snapshot.State.Table.Store().URL(), "error", err)
