@@ -9,7 +9,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"io"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -17,6 +16,7 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -25,10 +25,13 @@ import (
 const (
 	// A file takes at least this much disk.
 	diskBlock = 4096
+	// statBlock is the unit in which stat counts what a file takes.
+	statBlock = 512
 	// slack is the share of the limit that is written between looks at the folder.
 	slack = 8
-	// A file is its value and then a checksum, so that the value's pages are aligned.
+	// A file starts with a checksum for each of its blocks. A value is a lone block of any size.
 	checksumSize = 8
+	headSize     = blocksPerFile * checksumSize
 )
 
 // Folder is a cache on disk. It is safe for concurrent use.
@@ -53,36 +56,35 @@ func (f *Folder) path(key string) string {
 	return filepath.Join(f.dir, hex.EncodeToString(sum[:16]))
 }
 
-// checksum covers the key too, so that a file under another's name is a miss.
-func checksum(key string, value []byte) []byte {
-	return binary.LittleEndian.AppendUint64(nil, xxh3.HashSeed(value, xxh3.HashString(key)))
+// appendChecksum covers the key and the slot too, so that a block in another's place is a miss.
+func appendChecksum(dst []byte, key string, slot int64, block []byte) []byte {
+	return binary.LittleEndian.AppendUint64(dst, xxh3.HashSeed(block, xxh3.HashString(key)+uint64(slot)))
 }
 
 // Get returns the value stored under key.
 func (f *Folder) Get(key string) ([]byte, bool) {
 	info, err := os.Stat(f.path(key))
-	if err != nil || info.Size() < checksumSize || info.Size() > f.limit {
+	if err != nil || info.Size() > f.limit {
 		return nil, false
 	}
-	value := make([]byte, info.Size()-checksumSize)
-	if !f.Fill(key, value) {
+	value := make([]byte, max(info.Size()-headSize, 0))
+	if !f.read(key, 0, value) {
 		return nil, false
 	}
 	return value, true
 }
 
-// Fill is Get for a value of known size. After a miss, value has any content.
-func (f *Folder) Fill(key string, value []byte) bool {
+func (f *Folder) read(key string, slot int64, block []byte) bool {
 	file, err := os.Open(f.path(key))
 	if err != nil {
 		return false
 	}
 	defer file.Close()
-	stored := make([]byte, checksumSize)
-	if _, err = io.ReadFull(file, value); err == nil {
-		_, err = io.ReadFull(file, stored)
+	var stored [checksumSize]byte
+	if _, err := file.ReadAt(stored[:], slot*checksumSize); err != nil || stored == [checksumSize]byte{} {
+		return false
 	}
-	if err != nil || !bytes.Equal(stored, checksum(key, value)) {
+	if _, err := file.ReadAt(block, headSize+slot*BlockSize); err != nil || !bytes.Equal(stored[:], appendChecksum(nil, key, slot, block)) {
 		return false
 	}
 	_ = os.Chtimes(file.Name(), time.Time{}, time.Now()) // Marks it as recently used.
@@ -90,20 +92,25 @@ func (f *Folder) Fill(key string, value []byte) bool {
 }
 
 // Put stores a value, unless it is too large a part of the limit.
-func (f *Folder) Put(key string, value []byte) {
-	size := footprint(int64(len(value)) + checksumSize)
-	if size > f.limit/slack {
+func (f *Folder) Put(key string, value []byte) { f.store(key, os.O_TRUNC, 0, [][]byte{value}) }
+
+func (f *Folder) store(key string, flag int, firstSlot int64, blocks [][]byte) {
+	size := int64(headSize)
+	for _, block := range blocks {
+		size += int64(len(block))
+	}
+	if size = footprint(size); size > f.limit/slack {
 		return
 	}
 	f.reserve(size)
-	if err := f.write(key, value); err != nil {
+	if err := f.write(key, flag, firstSlot, blocks); err != nil {
 		slog.Debug("cannot write to the disk cache", "error", err)
 	}
 }
 
-// write needs no rename: a reader that meets the file half written sees a wrong checksum.
-func (f *Folder) write(key string, value []byte) error {
-	create := func() (*os.File, error) { return os.OpenFile(f.path(key), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600) }
+// write needs no rename: a reader that meets a block half written sees a wrong checksum.
+func (f *Folder) write(key string, flag int, firstSlot int64, blocks [][]byte) error {
+	create := func() (*os.File, error) { return os.OpenFile(f.path(key), os.O_WRONLY|os.O_CREATE|flag, 0o600) }
 	file, err := create()
 	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(f.dir, 0o700) == nil { // The user has deleted it.
 		file, err = create()
@@ -111,8 +118,14 @@ func (f *Folder) write(key string, value []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(value); err == nil {
-		_, err = file.Write(checksum(key, value))
+	var checksums []byte
+	for i := 0; i < len(blocks) && err == nil; i++ {
+		slot := firstSlot + int64(i)
+		checksums = appendChecksum(checksums, key, slot, blocks[i])
+		_, err = file.WriteAt(blocks[i], headSize+slot*BlockSize)
+	}
+	if err == nil {
+		_, err = file.WriteAt(checksums, firstSlot*checksumSize)
 	}
 	return errors.Join(err, file.Close())
 }
@@ -140,7 +153,8 @@ func (f *Folder) trim(limit int64) {
 	}
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for _, file := range files {
-		if limit -= footprint(file.Size()); limit < 0 {
+		// A file that lacks some of its blocks has holes.
+		if limit -= max(file.Sys().(*syscall.Stat_t).Blocks*statBlock, diskBlock); limit < 0 {
 			_ = os.Remove(filepath.Join(f.dir, file.Name()))
 		}
 	}

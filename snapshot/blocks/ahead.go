@@ -79,6 +79,10 @@ func (f *File) likelySize(p *piece) int64 {
 
 // renderAhead has the pieces from the first-th on rendered, for so many bytes.
 func (f *File) renderAhead(first int, bytes int64) {
+	// The farther pieces only get their first block, which has them fetched. More would take
+	// fresh memory, and the cores from the pieces that the reader is waiting for.
+	far := int64(f.lanes()-min(f.lanes(), parallel.Cores())) * usualPiece
+	far = min(far, max(bytes-int64(parallel.Cores()+1)*usualPiece, 0))
 	for i := first; bytes > 0 && i < first+f.maxJobs()/2; i++ {
 		if i == len(f.pieces) {
 			f.listAll()
@@ -90,7 +94,7 @@ func (f *File) renderAhead(first int, bytes int64) {
 			j = f.startJob(p, false)
 		}
 		if j != nil {
-			j.want(bytes, f.clock)
+			j.want(max(bytes-far, 0), f.clock)
 		}
 		bytes -= f.likelySize(p)
 	}

@@ -3,7 +3,7 @@ package remote
 import (
 	"container/list"
 	"context"
-	"fmt"
+	"slices"
 	"sync"
 
 	"hudifs/engine/diskcache"
@@ -13,7 +13,7 @@ import (
 const (
 	// blockSize is the least that is fetched: what a link moves in a small part
 	// of a round trip.
-	blockSize = 256 << 10
+	blockSize = diskcache.BlockSize
 	// blocksPerRequest splits a long read over several connections, in ranges of
 	// 8 MiB, which is about a row group.
 	blocksPerRequest = 32
@@ -46,8 +46,6 @@ type blockKey struct {
 	object string
 	number int64
 }
-
-func (k blockKey) String() string { return fmt.Sprint(k.object, " ", k.number) }
 
 type block struct {
 	key   blockKey
@@ -139,26 +137,27 @@ func (c *Cache) load(object Object, run []*block) {
 	if len(run) == 0 {
 		return
 	}
-	span := &Span{Offset: run[0].key.number * blockSize}
-	for _, b := range run {
-		span.Pieces = append(span.Pieces, b.data)
+	pieces := make([][]byte, len(run))
+	for i, b := range run {
+		pieces[i] = b.data
 	}
+	span := &Span{Offset: run[0].key.number * blockSize, Pieces: slices.Clone(pieces)}
 	// Readers share the fetch, so it belongs to none of their contexts.
 	if err := parallel.Guard(func() error { return object.Fetch(context.Background(), span) }); err != nil {
 		c.fail(run, err)
 		return
 	}
+	// Storing comes first: whatever has been read is then there for the next mount.
+	if c.disk != nil {
+		c.disk.PutBlocks(object.ID, run[0].key.number, pieces)
+	}
 	for _, b := range run {
-		// Storing comes first: whatever has been read is then there for the next mount.
-		if c.disk != nil {
-			c.disk.Put(b.key.String(), b.data)
-		}
 		close(b.ready)
 	}
 }
 
 func (c *Cache) fromDisk(b *block) bool {
-	found := c.disk != nil && c.disk.Fill(b.key.String(), b.data)
+	found := c.disk != nil && c.disk.FillBlock(b.key.object, b.key.number, b.data)
 	if found {
 		close(b.ready)
 	}

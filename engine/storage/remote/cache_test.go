@@ -62,7 +62,7 @@ func TestAFileIsFetchedOnceInFewRequests(t *testing.T) {
 
 	blocks, err := filepath.Glob(filepath.Join(dir, "*"))
 	require.NoError(t, err)
-	require.NoError(t, errors.Join(os.Remove(blocks[0]), os.Truncate(blocks[1], 3), os.Rename(blocks[2], blocks[3])))
+	require.NoError(t, errors.Join(os.Remove(blocks[0]), os.Truncate(blocks[1], 3), os.Rename(blocks[2], blocks[0])))
 	require.True(t, bytes.Equal(o.data, scan(t, o.open(t, dir))))
 	require.Positive(t, o.requests.Load())
 }
