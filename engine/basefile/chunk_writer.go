@@ -55,6 +55,8 @@ type chunkWriter struct {
 	// indexedPages refer to the dictionary. Once it stops paying, the rest are plain.
 	indexedPages int
 	plain        bool
+	// constant is set if the caller has promised one value throughout.
+	constant bool
 
 	// While keys ascend, the column of record keys notes each page's range.
 	isKey, ascends bool
@@ -153,7 +155,7 @@ func (w *chunkWriter) appendValues(values *vector) (format.Encoding, error) {
 			limit = min(limit, count*4/5)
 		}
 		w.indices = resize(w.indices, count)
-		if w.plain = !w.dictionary.encode(w.indices, values, limit); !w.plain {
+		if w.plain = !w.dictionary.encode(w.indices, values, limit, w.constant || values.isConstant()); !w.plain {
 			w.indexedPages++
 			encoding := rle.Encoding{BitWidth: max(bits.Len(uint(w.dictionary.values.len()-1)), 1)}
 			var err error

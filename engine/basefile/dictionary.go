@@ -31,10 +31,10 @@ func (d *dictionary) reset(width int) {
 
 // encode numbers a page's values. It gives up when there would be more than
 // limit in all, or none repeats. After that the dictionary takes no more.
-func (d *dictionary) encode(indices []int32, page *vector, limit int) bool {
+func (d *dictionary) encode(indices []int32, page *vector, limit int, isConstant bool) bool {
 	d.reserve(min(d.values.len()+len(indices), limit))
 	count := len(indices)
-	if page.isConstant() {
+	if isConstant {
 		count = min(count, 1)
 	}
 	known, mask := d.values.len(), uint64(len(d.slots)-1)

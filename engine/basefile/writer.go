@@ -89,7 +89,7 @@ func NewWriter(out io.Writer, s *arrow.Schema, options Options) (*Writer, error)
 			w.scratch.spare = append(w.scratch.spare, new(chunkWriter))
 		}
 		chunk := w.scratch.spare[i]
-		chunk.leaf, chunk.scratch, chunk.isKey, chunk.ascends = leaf, w.scratch, leaf == key, false
+		chunk.leaf, chunk.scratch, chunk.isKey, chunk.ascends, chunk.constant = leaf, w.scratch, leaf == key, false, false
 		chunk.start(codec)
 		w.chunks = append(w.chunks, chunk)
 		w.meta.ColumnOrders = append(w.meta.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
@@ -102,6 +102,10 @@ func NewWriter(out io.Writer, s *arrow.Schema, options Options) (*Writer, error)
 	w.out.Reset(out)
 	return w, w.put([]byte(magic))
 }
+
+// Constant promises that a flat column has one value in all rows of the file, which
+// spares comparing them.
+func (w *Writer) Constant(column int) { w.columns[column].writers[0].constant = true }
 
 func (w *Writer) put(data []byte) error {
 	w.written += int64(len(data))

@@ -21,8 +21,8 @@ import (
 	"hudifs/engine/txn"
 )
 
-// fileNameColumn is the place of _hoodie_file_name in a stored row.
-const fileNameColumn = 4
+// The places of some meta columns in a stored row.
+const commitTimeColumn, partitionColumn, fileNameColumn = 0, 3, 4
 
 // NewFileID returns the ID of a new file group. IDs grow with time, so the rows of
 // new groups come last in a view.
@@ -57,6 +57,7 @@ func NewBaseFile(ctx context.Context, x *txn.Txn, columns *schema.Schema, group 
 		f.Discard()
 		return nil, err
 	}
+	f.writer.Constant(fileNameColumn)
 	return f, nil
 }
 

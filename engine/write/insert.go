@@ -76,6 +76,8 @@ func (w *inserter) flush(ctx context.Context) (err error) {
 		if w.file, err = NewBaseFile(ctx, w.txn, w.input.Schema, group); err != nil {
 			return err
 		}
+		w.file.writer.Constant(commitTimeColumn)
+		w.file.writer.Constant(partitionColumn)
 	}
 	w.plain += w.rows.bytes
 	w.advance(int64(w.rows.waiting()))
