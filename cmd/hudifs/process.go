@@ -23,6 +23,7 @@ var ballast []byte
 func limitMemory(cacheSize int64) {
 	if ballast == nil {
 		ballast = make([]byte, 16<<20)
+		preferHugePages()
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(cacheSize + heapAllowance)
