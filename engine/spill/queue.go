@@ -3,6 +3,7 @@ package spill
 // Queue is a list of records. One goroutine fills and seals it, and then any may
 // read it, any number of times.
 type Queue struct {
+	encoder
 	store  *Store
 	chunks []chunk
 	buffer []byte
@@ -19,7 +20,7 @@ func (s *Store) NewQueue() *Queue {
 
 // Add appends a copy of a record.
 func (q *Queue) Add(r Record) error {
-	q.buffer = encode(q.buffer, r)
+	q.buffer = q.encode(q.buffer, &r)
 	return q.added()
 }
 

@@ -15,15 +15,25 @@ type Record struct {
 // framing bounds what encode adds to a key and a value.
 const framing = 8 + 3*binary.MaxVarintLen32
 
-// encode writes the tie, the key's size and place, the value's size, and the value. The key
-// follows unless it is early in the value, as a row's often is.
-func encode(dst []byte, r Record) []byte {
+// encoder remembers where the last key was in its value, since the next is mostly there too.
+type encoder struct{ keyAt int }
+
+// findKey returns the key's place if it is early in the value, as a row's often is, or -1.
+func (e *encoder) findKey(key, value []byte) int {
 	const worthFinding, reach = 16, 256
-	at := -1
-	if len(r.Key) >= worthFinding {
-		at = bytes.Index(r.Value[:min(len(r.Value), reach)], r.Key)
+	if len(key) < worthFinding {
+		return -1
 	}
-	after := r.Key[:0]
+	if e.keyAt < 0 || e.keyAt > len(value) || !bytes.HasPrefix(value[e.keyAt:], key) {
+		e.keyAt = bytes.Index(value[:min(len(value), reach)], key)
+	}
+	return e.keyAt
+}
+
+// encode writes the tie, the key's size and place, the value's size, the value, and
+// the key unless the value holds it.
+func (e *encoder) encode(dst []byte, r *Record) []byte {
+	at, after := e.findKey(r.Key, r.Value), r.Key[:0]
 	if at < 0 {
 		at, after = len(r.Value), r.Key
 	}

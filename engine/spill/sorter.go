@@ -31,6 +31,7 @@ func (s *Store) NewSorter() *Sorter { return &Sorter{store: s} }
 
 // Buffer collects one goroutine's records.
 type Buffer struct {
+	encoder
 	sorter         *Sorter
 	data           []byte
 	entries, spare []entry
@@ -65,7 +66,7 @@ func (b *Buffer) Add(r Record) error {
 		}
 	}
 	start := len(b.data)
-	b.data = encode(b.data, r)
+	b.data = b.encode(b.data, &r)
 	b.entries = append(b.entries, entry{rows.Prefix(r.Key), uint32(start), uint32(len(b.data))})
 	return nil
 }

@@ -221,13 +221,18 @@ func ParseFloat64(text []byte) (float64, bool) {
 
 var exactPowers = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
 
+// exactly is nearest for digits that a double holds, where one division rounds rightly.
+func exactly(digits uint64, places int, negative bool) float64 {
+	return math.Float64frombits(oneIf(negative)<<63 | math.Float64bits(float64(int64(digits))/exactPowers[places]))
+}
+
 // nearest is the double nearest to digits / 10^places, by Eisel and Lemire's
 // method. It gives up on the few cases that 64 bits of the power cannot decide.
 func nearest(digits uint64, places int, negative bool) (float64, bool) {
-	sign := oneIf(negative) << 63
 	if digits < 1<<53 {
-		return math.Float64frombits(sign | math.Float64bits(float64(int64(digits))/exactPowers[places])), true
+		return exactly(digits, places, negative), true
 	}
+	sign := oneIf(negative) << 63
 	zeros := bits.LeadingZeros64(digits)
 	top, low := bits.Mul64(digits<<zeros, powers[maxPower-places].hi)
 	carried := top >> 63

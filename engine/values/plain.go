@@ -79,6 +79,9 @@ func (n Plain) Int64() (int64, bool) {
 	return int64(n.Digits), n.Places == 0 && n.Digits < 1<<63
 }
 
+// ShortFloat64 is Float64 for at most 15 digits, and small enough to be inlined.
+func (n Plain) ShortFloat64() float64 { return exactly(n.Digits, n.Places, n.Negative) }
+
 // Float64 returns the nearest double. It gives up on a few numbers of 16 digits
 // or more, which ParseFloat64 reads.
 func (n Plain) Float64() (float64, bool) { return nearest(n.Digits, n.Places, n.Negative) }

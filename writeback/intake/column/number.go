@@ -78,8 +78,11 @@ func quickDouble(j *job, text []byte, kind grid.Kind) (float64, bool) {
 	if !ok || !j.trusts(plain, kind) || j.Guessed && plain.Places > 1 && text[len(text)-1] == '0' {
 		return 0, false
 	}
+	if plain.Digits < exactDigits {
+		return plain.ShortFloat64(), true
+	}
 	f, ok := plain.Float64()
-	if plain.Digits >= exactDigits && (j.Guessed || plain.Places == 0 || j.Role&Key != 0 || plain.Digits >= printedDigits || math.Abs(f) >= wholeCents) {
+	if j.Guessed || plain.Places == 0 || j.Role&Key != 0 || plain.Digits >= printedDigits || math.Abs(f) >= wholeCents {
 		j.scratch = values.AppendFloat64(j.scratch[:0], f)
 		return f, ok && bytes.Equal(j.scratch, text)
 	}

@@ -82,17 +82,15 @@ func (r *reader) parse(chunk textfile.Chunk, g *grid.Grid, full func() error) er
 	g.Scratch = s.stops
 	for !s.done() {
 		g.Reset(r.names)
-		g.Reserve(int(chunk.Lines))
+		g.Reserve(int(chunk.Lines) + 1)
 		for !s.done() && !g.Full() {
 			line := s.line
 			s.next()
 			if r.isOrdinary(&s) || r.admit(&s, g, line, unfinished && s.done()) {
-				g.Lines = append(g.Lines, line)
-				for i, cell := range s.row[:len(g.Columns)] {
-					g.Columns[i].Cells = append(g.Columns[i].Cells, cell)
-				}
+				g.AddRow(line, s.row[:len(g.Columns)])
 			}
 		}
+		g.EndRows()
 		if err := full(); err != nil {
 			return err
 		}

@@ -70,8 +70,10 @@ type Grid struct {
 	// Problems are those of rows that were left out.
 	Problems []Problem
 	// Scratch is the reader's own.
-	Scratch  []byte
+	Scratch []byte
+	// reserved has stride cells for each column.
 	reserved []Cell
+	stride   int
 }
 
 // Reset empties the grid of rows and gives it these columns.
@@ -92,16 +94,30 @@ func (g *Grid) AddColumn(name string) {
 	g.Columns = append(g.Columns, Column{Name: name, Cells: cells})
 }
 
-// Reserve gives empty columns room for about so many rows. It staggers them in memory:
-// columns that each start on a page would evict each other from the processor's cache.
+// Reserve readies empty columns for at most so many calls of AddRow. It staggers them in
+// memory: columns that each start on a page would evict each other from the processor's cache.
 func (g *Grid) Reserve(rows int) {
 	const stagger = 16
-	stride := min(rows, mostRows, MostCells/max(len(g.Columns), 1))/(2*stagger)*(2*stagger) + 3*stagger
-	g.reserved = slices.Grow(g.reserved[:0], stride*len(g.Columns))
+	g.stride = min(rows, mostRows, MostCells/max(len(g.Columns), 1))/(2*stagger)*(2*stagger) + 3*stagger
+	g.reserved = slices.Grow(g.reserved[:0], g.stride*len(g.Columns))[:g.stride*len(g.Columns)]
 	// AddColumn must not find the places that a wider file had.
 	clear(g.Columns[len(g.Columns):cap(g.Columns)])
+}
+
+// AddRow adds a cell to each column of a grid that is not full. The columns show them after EndRows.
+func (g *Grid) AddRow(line int64, cells []Cell) {
+	reserved, stride, at := g.reserved, g.stride, len(g.Lines)
+	for _, cell := range cells {
+		reserved[at] = cell
+		at += stride
+	}
+	g.Lines = append(g.Lines, line)
+}
+
+// EndRows follows the last AddRow.
+func (g *Grid) EndRows() {
 	for i := range g.Columns {
-		g.Columns[i].Cells = g.reserved[i*stride : i*stride : (i+1)*stride]
+		g.Columns[i].Cells = g.reserved[i*g.stride : i*g.stride+len(g.Lines) : (i+1)*g.stride]
 	}
 }
 
