@@ -2,8 +2,11 @@ package write
 
 import (
 	"context"
+	"slices"
 
 	"hudifs/engine/fileview"
+	"hudifs/engine/parallel"
+	"hudifs/engine/timeline/meta"
 )
 
 const (
@@ -51,18 +54,16 @@ func (r *router) addNew(ctx context.Context, row *row) error {
 	return n.stream.addAll(ctx, n.queued)
 }
 
+// finishStreams uses every core, since the other routers may have ended.
 func (r *router) finishStreams(ctx context.Context) error {
-	for _, n := range r.inserts {
-		if n == nil || n.stream == nil {
-			continue
-		}
-		stats, err := n.stream.finish(ctx)
-		if err != nil {
-			return err
-		}
-		r.written, n.stream = append(r.written, stats...), nil
-	}
-	return nil
+	open := slices.DeleteFunc(slices.Clone(r.inserts), func(n *newRows) bool { return n == nil || n.stream == nil })
+	stats := make([][]meta.WriteStat, len(open))
+	err := parallel.Each(ctx, len(open), parallel.Cores(), func(ctx context.Context, i int) (err error) {
+		stats[i], err = open[i].stream.finish(ctx)
+		return err
+	})
+	r.written = slices.Concat(stats...)
+	return err
 }
 
 func (r *router) discardStreams() {

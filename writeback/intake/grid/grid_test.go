@@ -10,8 +10,10 @@ func TestColumnsNeverShareCells(t *testing.T) {
 	var g Grid
 	g.Reset([]string{"a", "b", "c", "d", "e", "f", "g", "h"})
 	g.Reserve(10)
+	g.EndRows()
 	g.Reset([]string{"a", "b"})
 	g.Reserve(100)
+	g.EndRows()
 	g.AddColumn("folder")
 	for _, rows := range []int{40, 1000} {
 		for i := range g.Columns {
