@@ -45,7 +45,11 @@ const (
 )
 
 // Config is a table's properties. It is immutable.
-type Config struct{ props map[string]string }
+type Config struct {
+	props map[string]string
+	// text is the file that props were parsed from, if they were.
+	text string
+}
 
 // Props returns a copy of the stored properties.
 func (c *Config) Props() map[string]string { return maps.Clone(c.props) }
@@ -166,7 +170,7 @@ func (c *Config) WithColumnNames(rename func(string) string) *Config {
 }
 
 func (c *Config) with(changes map[string]string) *Config {
-	next := &Config{c.Props()}
+	next := &Config{props: c.Props()}
 	maps.Copy(next.props, changes)
 	return next
 }

@@ -11,7 +11,7 @@ import (
 const minimal = "hoodie.table.name=t\nhoodie.table.type=MERGE_ON_READ\nhoodie.table.version=8\n"
 
 func TestChecksumMatchesSparks(t *testing.T) {
-	c := &Config{map[string]string{keyDatabase: "default", keyName: "v8_empty"}}
+	c := &Config{props: map[string]string{keyDatabase: "default", keyName: "v8_empty"}}
 	require.Equal(t, "640695144", c.checksum())
 }
 

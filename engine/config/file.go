@@ -37,12 +37,19 @@ func Exists(ctx context.Context, store storage.Store) (bool, error) {
 }
 
 // Load reads a table's properties.
-func Load(ctx context.Context, store storage.Store) (*Config, error) {
+func Load(ctx context.Context, store storage.Store) (*Config, error) { return Reload(ctx, store, nil) }
+
+// Reload is Load that returns known, if that was read from the same text. Parsing costs more
+// than reading, and each path through @latest looks at the properties.
+func Reload(ctx context.Context, store storage.Store, known *Config) (*Config, error) {
 	var first error
 	// The third try covers Spark finishing its update between the first two.
 	for _, name := range []string{fileName, backupName, fileName} {
 		text, err := store.ReadFile(ctx, name)
 		if err == nil {
+			if known != nil && known.text != "" && known.text == string(text) {
+				return known, nil
+			}
 			var c *Config
 			if c, err = Parse(text); err == nil {
 				return c, nil
@@ -81,7 +88,7 @@ func Parse(text []byte) (*Config, error) {
 	if err != nil {
 		return nil, fault.New(fault.ErrCorrupt, "%s: %w", fileName, err)
 	}
-	c := &Config{parsed.Map()}
+	c := &Config{props: parsed.Map(), text: string(text)}
 	if c.Name() == "" {
 		return nil, fault.New(fault.ErrCorrupt, "%s lacks %s", fileName, keyName)
 	}

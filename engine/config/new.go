@@ -41,7 +41,7 @@ func New(spec Spec) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := (&Config{map[string]string{
+	c, err := (&Config{props: map[string]string{
 		keyName: schema.EncodeName(spec.Name), keyType: kind, keyManaged: strconv.Itoa(formatVersion),
 		"hoodie.archivelog.folder": "archived", "hoodie.datasource.write.drop.partition.columns": "false",
 	}}).withSettings(settings)

@@ -24,7 +24,7 @@ func (t *Table) read(ctx context.Context, previous *State, locked, hopeful bool)
 		return err
 	}
 	err := t.overlap(ctx, func(ctx context.Context) (err error) {
-		if next.Config, err = config.Load(ctx, t.store); err != nil {
+		if next.Config, err = config.Reload(ctx, t.store, previous.Config); err != nil {
 			return err
 		}
 		return next.Config.Readable()

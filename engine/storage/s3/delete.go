@@ -52,7 +52,7 @@ func (s store) deleteKeys(ctx context.Context, dir string, names []string) error
 	}
 	batches = slices.AppendSeq(batches, slices.Chunk(plain, keysPerDelete))
 	return parallel.Each(ctx, len(batches), parallel.Requests, func(ctx context.Context, i int) error {
-		return s.request(ctx, "delete in", dir, func(folder *string) error {
+		return s.change(ctx, "delete in", dir, func(folder *string) error {
 			return s.deleteBatch(ctx, strings.TrimPrefix(*folder+"/", "/"), batches[i])
 		})
 	})

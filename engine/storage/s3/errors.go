@@ -43,13 +43,16 @@ func (s store) request(ctx context.Context, verb, name string, send func(key *st
 	if err := storage.CheckNames(s.prefix, name); err != nil {
 		return err
 	}
-	if verb != "read" && verb != "stat" && verb != "list" {
-		defer s.listed.forget()
-	}
 	if err := s.link.Do(ctx, func() error { return send(&key) }); err != nil {
 		return &fs.PathError{Op: verb, Path: storage.Join(s.url, key), Err: s.explain(err)}
 	}
 	return nil
+}
+
+// change is request for one that writes or deletes, after which listed versions may be stale.
+func (s store) change(ctx context.Context, verb, name string, send func(key *string) error) error {
+	defer s.listed.forget()
+	return s.request(ctx, verb, name, send)
 }
 
 // explain gives an error its class, and drops the SDK's layers of wrapping.

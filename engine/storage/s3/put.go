@@ -21,7 +21,7 @@ import (
 const writeTag = "hudifs-write"
 
 func (s store) Put(ctx context.Context, name string, data []byte) error {
-	return s.request(ctx, "write", name, func(key *string) error {
+	return s.change(ctx, "write", name, func(key *string) error {
 		_, err := s.client.PutObject(ctx, &api.PutObjectInput{Bucket: &s.name, Key: key, Body: bytes.NewReader(data)})
 		return err
 	})
@@ -41,7 +41,7 @@ func (s store) Swap(ctx context.Context, name, version string, data []byte) (str
 
 func (s store) putIf(ctx context.Context, name, version string, data []byte) (newVersion string, err error) {
 	tag, attempts := rand.Text(), 0
-	err = s.request(ctx, "write", name, func(key *string) error {
+	err = s.change(ctx, "write", name, func(key *string) error {
 		attempts++
 		input := &api.PutObjectInput{Bucket: &s.name, Key: key, Body: bytes.NewReader(data), Metadata: map[string]string{writeTag: tag}}
 		if version == "" {

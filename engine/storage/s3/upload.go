@@ -70,7 +70,7 @@ func (u *upload) begin() error {
 	u.tag = rand.Text()
 	u.sending, u.healthy = errgroup.WithContext(u.ctx)
 	u.sending.SetLimit(partsAtOnce)
-	return s.request(u.ctx, "write", u.name, func(key *string) error {
+	return s.change(u.ctx, "write", u.name, func(key *string) error {
 		result, err := s.client.CreateMultipartUpload(u.ctx, &api.CreateMultipartUploadInput{
 			Bucket: &s.name, Key: key, ChecksumAlgorithm: u.checksum, Metadata: map[string]string{writeTag: u.tag},
 		})
@@ -101,7 +101,7 @@ func (u *upload) sendPart() error {
 		return err
 	}
 	u.sending.Go(func() error {
-		return parallel.Guard(func() error { return s.request(u.healthy, "write", u.name, send) })
+		return parallel.Guard(func() error { return s.change(u.healthy, "write", u.name, send) })
 	})
 	return context.Cause(u.healthy)
 }
@@ -142,7 +142,7 @@ func (u *upload) complete() error {
 	for _, part := range u.parts {
 		all.Parts = append(all.Parts, *part)
 	}
-	err := s.request(u.ctx, "complete the upload of", u.name, func(key *string) error {
+	err := s.change(u.ctx, "complete the upload of", u.name, func(key *string) error {
 		_, err := s.client.CompleteMultipartUpload(u.ctx, &api.CompleteMultipartUploadInput{
 			Bucket: &s.name, Key: key, UploadId: u.id, MultipartUpload: all,
 		})
@@ -160,7 +160,7 @@ func (u *upload) complete() error {
 // abort frees the parts. If it fails, they are left to the bucket's lifecycle rule.
 func (u *upload) abort() {
 	s, ctx := u.store, context.WithoutCancel(u.ctx)
-	_ = s.request(ctx, "abort", u.name, func(key *string) error {
+	_ = s.change(ctx, "abort", u.name, func(key *string) error {
 		_, err := s.client.AbortMultipartUpload(ctx, &api.AbortMultipartUploadInput{Bucket: &s.name, Key: key, UploadId: u.id})
 		return err
 	})
