@@ -8,11 +8,11 @@ require (
 	github.com/andybalholm/brotli v1.4.0
 	github.com/anishathalye/porcupine v1.3.1
 	github.com/apache/arrow-go/v18 v18.9.0
-	github.com/aws/aws-sdk-go-v2 v1.52.1
+	github.com/aws/aws-sdk-go-v2 v1.52.2
 	github.com/aws/aws-sdk-go-v2/config v1.34.9
 	github.com/aws/aws-sdk-go-v2/credentials v1.22.9
-	github.com/aws/aws-sdk-go-v2/service/s3 v1.119.8
-	github.com/aws/smithy-go v1.35.0
+	github.com/aws/aws-sdk-go-v2/service/s3 v1.119.10
+	github.com/aws/smithy-go v1.35.1
 	github.com/colinmarc/hdfs/v2 v2.14.0
 	github.com/coreos/go-systemd/v22 v22.8.0
 	github.com/dgraph-io/ristretto/v2 v2.4.2
@@ -24,7 +24,7 @@ require (
 	github.com/magiconair/properties v1.19.0
 	github.com/moby/sys/mountinfo v0.8.0
 	github.com/parquet-go/bitpack v1.1.1
-	github.com/parquet-go/parquet-go v0.34.2
+	github.com/parquet-go/parquet-go v0.34.3
 	github.com/pierrec/lz4/v4 v4.2.1
 	github.com/prometheus/client_golang v1.25.0
 	github.com/schollz/progressbar/v3 v3.19.1
@@ -45,15 +45,15 @@ require (
 
 require (
 	github.com/apache/thrift v0.25.0 // indirect
-	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.5 // indirect
+	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.7 // indirect
 	github.com/aws/aws-sdk-go-v2/feature/ec2/imds v1.20.23 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/configsources v1.5.26 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/endpoints/v2 v2.8.26 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/v4a v1.5.26 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/accept-encoding v1.13.36 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/checksum v1.11.26 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/presigned-url v1.14.26 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/s3shared v1.21.8 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/configsources v1.5.27 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/endpoints/v2 v2.8.27 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/v4a v1.5.27 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/accept-encoding v1.13.37 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/checksum v1.11.28 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/presigned-url v1.14.27 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/s3shared v1.21.9 // indirect
 	github.com/aws/aws-sdk-go-v2/service/signin v1.16.9 // indirect
 	github.com/aws/aws-sdk-go-v2/service/sso v1.41.9 // indirect
 	github.com/aws/aws-sdk-go-v2/service/ssooidc v1.46.9 // indirect
