@@ -53,9 +53,10 @@ test-race: ## Run the concurrent readers against a mount under the race detector
 soak: ## Run the full-size form of the long tests
 	go test -tags soak -timeout 3h ./...
 
+# By default Go spends up to a minute shrinking each input that reaches new code.
 fuzz: ## Fuzz every parser for FUZZTIME
 	grep -roE --include='*_test.go' '^func Fuzz\w+' . | while IFS=': ' read -r file _ name; do \
-		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")"; done
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x "$$(dirname "$$file")"; done
 
 lint: $(LINTER) ## Run go vet, golangci-lint, ruff and mypy
 	go vet -tags tools,interop,servers,soak ./...
