@@ -1,6 +1,7 @@
 package main
 
 import (
+	"runtime"
 	"runtime/debug"
 
 	"golang.org/x/sys/unix"
@@ -11,10 +12,23 @@ import (
 // load. The request lasts after the memory has gone back to the allocator untouched.
 func preferHugePages() {
 	var machine unix.Sysinfo_t
-	if unix.Sysinfo(&machine) != nil {
+	var space unix.Rlimit
+	if unix.Sysinfo(&machine) != nil || unix.Getrlimit(unix.RLIMIT_AS, &space) != nil || space.Cur != unix.RLIM_INFINITY {
 		return
 	}
-	size := min(heapAllowance, uint64(machine.Totalram)*uint64(machine.Unit)/8)
-	_ = unix.Madvise(make([]byte, size), unix.MADV_HUGEPAGE) // It is only a hint.
+	advise(min(heapAllowance, machine.Totalram*uint64(machine.Unit)/8))
 	debug.FreeOSMemory()
+}
+
+// advise goes in pieces, with the collector off. Go clears all of an allocation if any of
+// it has been used before, which would make the whole size resident.
+func advise(size uint64) {
+	const pieceSize = 8 << 20
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	pieces := make([][]byte, size/pieceSize)
+	for i := range pieces {
+		pieces[i] = make([]byte, pieceSize)
+		_ = unix.Madvise(pieces[i], unix.MADV_HUGEPAGE) // It is only a hint.
+	}
+	runtime.KeepAlive(pieces)
 }

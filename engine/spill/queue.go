@@ -55,7 +55,7 @@ func (q *Queue) Seal() error {
 
 // Each visits the records in order. A record is valid only during the call.
 func (q *Queue) Each(visit func(Record) error) error {
-	c := cursor{chunks: q.chunks}
+	c := cursor{chunks: q.chunks, stride: strideFor(1)}
 	for {
 		if err := c.next(); err != nil || c.done {
 			return err
@@ -72,8 +72,11 @@ type cursor struct {
 	record       Record
 	done         bool
 	// announced counts the first of chunks that the kernel has been told of.
-	announced int
+	announced, stride int
 }
+
+// strideFor shares a bounded read-ahead, of about 256 MiB, among cursors.
+func strideFor(cursors int) int { return min(max(2048/cursors, 1), 16) }
 
 func (c *cursor) next() (err error) {
 	if len(c.rest) == 0 {
@@ -81,8 +84,8 @@ func (c *cursor) next() (err error) {
 			return nil
 		}
 		// Announcements run from one to two strides ahead.
-		if stride := min(len(c.chunks), 16); c.announced <= stride {
-			next := c.chunks[c.announced:min(c.announced+stride, len(c.chunks))]
+		if c.announced <= c.stride {
+			next := c.chunks[c.announced:min(c.announced+c.stride, len(c.chunks))]
 			announce(next)
 			c.announced += len(next)
 		}

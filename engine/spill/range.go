@@ -27,7 +27,7 @@ func (r Range) Each(visit func(Record) error) error {
 	for i, run := range r.runs {
 		first := sort.Search(len(run.chunks), func(c int) bool { return bytes.Compare(run.chunks[c].firstKey, r.from) >= 0 })
 		c := &t.cursors[i]
-		*c = cursor{chunks: run.chunks[max(first-1, 0):]}
+		*c = cursor{chunks: run.chunks[max(first-1, 0):], stride: strideFor(len(r.runs))}
 		for started := false; !started || !c.done && bytes.Compare(c.record.Key, r.from) < 0; started = true {
 			if err := t.advance(int32(i)); err != nil {
 				return err

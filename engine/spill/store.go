@@ -77,7 +77,7 @@ func (s *Store) close(delay time.Duration) {
 
 const soon = time.Second
 
-// CloseSoon closes a file that has no name, after a moment. Freeing gigabytes can keep a
+// CloseSoon closes a temporary file after a moment. To free gigabytes can keep a
 // disk busy for seconds, and the few small writes that end a drop would wait behind that.
 func CloseSoon(file *os.File) { closeAfter(soon, file) }
 

@@ -102,22 +102,25 @@ func (a *attempt) groupToFill(ctx context.Context, partition string, bytes int64
 		}
 		sizes = append(sizes, size)
 	}
-	limit := max(tinyGroup, perSmallGroup*countSmall(sizes), 4*bytes)
+	limit := fillLimit(sizes, bytes)
 	if a.properties.Has(config.SmallFileLimit) {
 		limit = a.properties.Int(config.SmallFileLimit)
 	}
 	return best, len(sizes) > 0 && least < limit, nil
 }
 
-// countSmall leaves out the groups that are far above the limit that all would give. Else
-// the many files of a large load would make each small drop rewrite megabytes.
-func countSmall(sizes []int64) (small int64) {
-	for _, size := range sizes {
-		if size < 2*max(tinyGroup, perSmallGroup*int64(len(sizes))) {
-			small++
+// fillLimit is the size under which a group takes so many bytes of new rows. It counts the
+// groups up from the smallest, while each is near what the limit was for it. Else the many
+// files of a large load would make each small drop rewrite one of them.
+func fillLimit(sizes []int64, bytes int64) int64 {
+	limit := max(tinyGroup, 4*bytes)
+	for small, size := range slices.Sorted(slices.Values(sizes)) {
+		if size >= 2*limit {
+			break
 		}
+		limit = max(limit, perSmallGroup*int64(small+1))
 	}
-	return small
+	return limit
 }
 
 func (a *attempt) sizeOf(ctx context.Context, slice fileview.Slice) (size int64, err error) {

@@ -83,8 +83,8 @@ func NewCache(disk *diskcache.Folder) *Cache {
 }
 
 // want returns an object's blocks from first up to end, and starts to load
-// those that are not in memory. With a loan they are kept only on disk, and those
-// that fit go into it.
+// those that are not in memory. Those that fit in the loan go there. They are kept
+// only on disk, as are the loan's ends if there is a disk.
 func (c *Cache) want(object Object, first, end int64, into loan) []*block {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -103,7 +103,7 @@ func (c *Cache) want(object Object, first, end int64, into loan) []*block {
 			wanted = append(wanted, element.Value.(*block))
 		} else {
 			b := &block{key: key, ready: make(chan struct{}), data: into.placeOf(number)}
-			if b.lent = b.data != nil; into.buffer == nil {
+			if b.lent = b.data != nil; !b.lent && (into.buffer == nil || c.disk == nil) {
 				c.blocks[key] = c.recent.PushFront(b)
 			}
 			wanted, run = append(wanted, b), append(run, b)
