@@ -3,6 +3,8 @@ package main
 import (
 	"runtime"
 	"runtime/debug"
+	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -10,7 +12,7 @@ import (
 // preferHugePages asks for huge pages where the heap is about to grow. Many kernels give
 // them only on request, which Go never makes, and faults on small ones are a twentieth of a
 // load. The request lasts after the memory has gone back to the allocator untouched.
-func preferHugePages() {
+var preferHugePages = sync.OnceFunc(func() {
 	var machine unix.Sysinfo_t
 	var space unix.Rlimit
 	if unix.Sysinfo(&machine) != nil || unix.Getrlimit(unix.RLIMIT_AS, &space) != nil || space.Cur != unix.RLIM_INFINITY {
@@ -18,7 +20,10 @@ func preferHugePages() {
 	}
 	advise(min(heapAllowance, machine.Totalram*uint64(machine.Unit)/8))
 	debug.FreeOSMemory()
-}
+})
+
+// briefCommand is how long a command runs before huge pages repay the milliseconds of asking.
+const briefCommand = 100 * time.Millisecond
 
 // advise goes in pieces, with the collector off. Go clears all of an allocation if any of
 // it has been used before, which would make the whole size resident.

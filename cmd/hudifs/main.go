@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -48,6 +49,7 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	}
 	root.SilenceErrors, root.SilenceUsage = true, true
 	limitMemory(0)
+	defer time.AfterFunc(briefCommand, preferHugePages).Stop()
 	parallel.AddSpareThreads()
 
 	command := root

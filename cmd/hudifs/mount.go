@@ -82,6 +82,7 @@ func (o *mountOptions) serve(ctx context.Context, lake, mountPoint string) error
 	signal.Ignore(syscall.SIGPIPE)
 	slog.SetDefault(o.logger().With("mount", mountPoint))
 	limitMemory(int64(o.cacheSize))
+	preferHugePages()
 	options := fusefs.Options{
 		MountPoint: mountPoint, ReadOnly: o.readOnly, AllowOther: o.allowOther, Refresh: o.refresh, StateDir: string(o.stateDir),
 	}

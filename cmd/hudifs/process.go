@@ -23,7 +23,6 @@ var ballast []byte
 func limitMemory(cacheSize int64) {
 	if ballast == nil {
 		ballast = make([]byte, 16<<20)
-		preferHugePages()
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(cacheSize + heapAllowance)
