@@ -69,10 +69,7 @@ func (b *bounds) find(physical format.Type, values *vector) (least, greatest int
 	low, high := values.at(0), values.at(0)
 	lowStart := startOf(low, sign)
 	highStart := lowStart
-	for i := 0; ; i++ {
-		if i = values.nextOutside(i, lowStart, highStart); i == values.len() {
-			return least, greatest
-		}
+	for i := range values.len() {
 		value := values.at(i)
 		switch start := startOf(value, sign); {
 		case start > highStart || start == highStart && bytes.Compare(value, high) > 0:
@@ -81,20 +78,7 @@ func (b *bounds) find(physical format.Type, values *vector) (least, greatest int
 			least, low, lowStart = i, value, start
 		}
 	}
-}
-
-// nextOutside passes over the strings from the i-th on whose starts lie strictly between
-// two others, as nearly all do.
-func (v *vector) nextOutside(i int, low, high uint64) int {
-	if v.width > 0 {
-		return i
-	}
-	for offsets, data := v.offsets, v.data; i+1 < len(offsets) && offsets[i+1]-offsets[i] >= 8; i++ {
-		if start := binary.BigEndian.Uint64(data[offsets[i]:]); start <= low || start >= high {
-			break
-		}
-	}
-	return i
+	return least, greatest
 }
 
 // startOf orders values by their first eight bytes, which spares most a comparison.

@@ -81,8 +81,7 @@ func (f *File) likelySize(p *piece) int64 {
 func (f *File) renderAhead(first int, bytes int64) {
 	// The farther pieces only get their first block, which has them fetched. More would take
 	// fresh memory, and the cores from the pieces that the reader is waiting for.
-	far := int64(f.lanes()-min(f.lanes(), parallel.Cores())) * usualPiece
-	far = min(far, max(bytes-int64(parallel.Cores()+1)*usualPiece, 0))
+	far := max(bytes-int64(parallel.Cores()+1)*usualPiece, 0)
 	for i := first; bytes > 0 && i < first+f.maxJobs()/2; i++ {
 		if i == len(f.pieces) {
 			f.listAll()
